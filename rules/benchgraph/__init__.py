@@ -1,0 +1,1 @@
+"""Turns real repositories into trustworthy benchmarks for coding agents."""

@@ -1,0 +1,1 @@
+"""The executable test case: record, run, compare, render."""

@@ -1,0 +1,1 @@
+"""Deciding which cases are fit to score a solver, and measuring the suite."""

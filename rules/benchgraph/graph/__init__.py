@@ -1,0 +1,1 @@
+"""Steps, receipts and their scheduling: the only code that imports doit."""

@@ -1,0 +1,1 @@
+"""Detecting, building, tracing and mutating programs, one file a language."""

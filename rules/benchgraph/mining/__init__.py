@@ -1,0 +1,1 @@
+"""Function subjects and out-of-sync instances from a Python repository."""

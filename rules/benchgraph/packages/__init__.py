@@ -1,0 +1,1 @@
+"""The solver and evaluator packages, and their exports."""

@@ -1,0 +1,54 @@
+"""`manifest.json`, at the top of both packages of every kind."""
+
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Literal
+
+from benchgraph import records
+from benchgraph.errors import InputError
+from benchgraph.sandbox.model import Isolation
+
+FORMAT_VERSION = 1
+
+Kind = Literal["translation", "cleanroom", "checkpoints", "functions", "out-of-sync"]
+
+
+@dataclass(frozen=True)
+class Task:
+    benchmark: str
+    kind: Kind
+    instance: str = ""
+    """A checkpoint's name or a mined instance's id; empty where a benchmark has one task."""
+
+    @property
+    def address(self) -> str:
+        return f"{self.benchmark}/{self.instance}" if self.instance else self.benchmark
+
+
+@dataclass(frozen=True)
+class Manifest:
+    benchmark: str
+    tasks: tuple[Task, ...]
+    """In order: checkpoints follow one another."""
+    toolchains: tuple[str, ...] = ()
+    """What a solver needs, as in `Box.toolchains`."""
+    isolation: Isolation = Isolation()
+    suite_hash: str = ""
+    """Covers the tests, the comparison and the limits. Empty in a solver package, as are the fields below."""
+    total_tests: int = 0
+    floor: float = 0.0
+    min_pass_rate: float = 1.0
+    format_version: int = FORMAT_VERSION
+
+
+@dataclass(frozen=True)
+class Package:
+    root: Path
+    manifest: Manifest
+
+    @staticmethod
+    def open(root: Path) -> "Package":
+        manifest = records.read(root / "manifest.json", Manifest)
+        if manifest.format_version > FORMAT_VERSION:
+            raise InputError(f"has format version {manifest.format_version}", "Upgrade benchgraph to open it.", root)
+        return Package(root, manifest)
