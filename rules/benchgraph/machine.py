@@ -7,6 +7,7 @@ import importlib
 import os
 import shutil
 from collections.abc import Callable
+from contextlib import AbstractContextManager
 from contextvars import ContextVar
 from pathlib import Path
 from typing import Any
@@ -63,3 +64,11 @@ def cache(topic: str) -> Path:
     folder = Path(root, topic).absolute()
     folder.mkdir(parents=True, exist_ok=True)
     return folder
+
+
+def locked(path: Path) -> AbstractContextManager[object]:
+    """A lock between processes and threads, which ends with its holder."""
+    from filelock import FileLock
+
+    path.parent.mkdir(parents=True, exist_ok=True)
+    return FileLock(path)

@@ -1,1 +1,1 @@
-"""Getting source code."""
+"""Getting source."""

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from pathlib import PurePosixPath
 
 from benchgraph.errors import InputError, suggestion
-from benchgraph.origins import Origin
+from benchgraph.specs.origin import Origin
 from benchgraph.sandbox.model import Isolation, Policy
 from benchgraph.specs.benchmark import Benchmark
 

@@ -3,7 +3,7 @@
 from dataclasses import dataclass, replace
 from typing import Literal
 
-from benchgraph.origins import Origin
+from benchgraph.specs.origin import Origin
 from benchgraph.sandbox.model import Isolation, Policy
 from benchgraph.specs.benchmark import Benchmark
 

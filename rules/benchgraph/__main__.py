@@ -1,0 +1,5 @@
+"""`python -m benchgraph`."""
+
+from benchgraph.cli import main
+
+raise SystemExit(main())

@@ -1,0 +1,1 @@
+"""Scripts that run inside a sandbox. They use the standard library alone."""

@@ -1,0 +1,103 @@
+"""A YAML or JSON file as plain data, with the line of every key."""
+
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import yaml
+
+from benchgraph.errors import InputError
+
+MAX_DEPTH = 50
+MAX_VALUES = 200_000
+
+Key = tuple[str | int, ...]
+
+_PLAIN = ("null", "bool", "int", "float")
+
+
+@dataclass(frozen=True)
+class Document:
+    data: Any
+    lines: dict[Key, int]
+    spellings: dict[Key, str]
+    """Each scalar as it is written."""
+
+    def line(self, key: Key) -> int:
+        """The line of a key, or of the nearest one above it."""
+        return next((self.lines[key[:end]] for end in range(len(key), 0, -1) if key[:end] in self.lines), 1)
+
+
+def parse(content: bytes, file: Path | str) -> Document:
+    try:
+        _refuse_depth(content, file)
+        reader = _Reader(file)
+        node = yaml.compose(content, yaml.CSafeLoader)
+        return Document(None if node is None else reader.value(node, ()), reader.lines, reader.spellings)
+    except yaml.MarkedYAMLError as error:
+        mark = error.problem_mark or error.context_mark
+        remedy = "Indent with spaces, and put quotes around text that holds ': ' or starts with a sign."
+        cause = " ".join(filter(None, (error.context, error.problem)))
+        raise InputError(f"not valid YAML: {cause}", remedy, file, mark.line + 1 if mark else None) from None
+    except yaml.reader.ReaderError as error:
+        line = content.count(b"\n", 0, error.position) + 1
+        raise InputError(f"not UTF-8 text: {error.reason}", "Save the file as UTF-8.", file, line) from None
+
+
+def _refuse_depth(content: bytes, file: Path | str) -> None:
+    """The C composer recurses without a limit, so depth is counted on the flat stream of events first."""
+    depth = 0
+    for event in yaml.parse(content, yaml.CSafeLoader):
+        depth += isinstance(event, yaml.CollectionStartEvent) - isinstance(event, yaml.CollectionEndEvent)
+        if depth > MAX_DEPTH:
+            raise InputError(f"nested more than {MAX_DEPTH} deep", "Flatten it.", file, event.start_mark.line + 1)
+
+
+class _Reader:
+    def __init__(self, file: Path | str) -> None:
+        self.file = file
+        self.lines: dict[Key, int] = {}
+        self.spellings: dict[Key, str] = {}
+        self.values = 0
+        self.constructor = yaml.constructor.SafeConstructor()
+
+    def error(self, node: yaml.Node, cause: str, remedy: str) -> InputError:
+        return InputError(cause, remedy, self.file, node.start_mark.line + 1)
+
+    def value(self, node: yaml.Node, key: Key, depth: int = 0) -> Any:
+        self.values += 1
+        if self.values > MAX_VALUES or depth > MAX_DEPTH:
+            cause = f"more than {MAX_VALUES:,} values or {MAX_DEPTH} levels once aliases are expanded"
+            raise self.error(node, cause, "Use fewer aliases.")
+        self.lines.setdefault(key, node.start_mark.line + 1)
+        if isinstance(node, yaml.SequenceNode):
+            return [self.value(item, (*key, index), depth + 1) for index, item in enumerate(node.value)]
+        if isinstance(node, yaml.MappingNode):
+            return self.mapping(node, key, depth + 1)
+        self.spellings[key] = node.value
+        if node.tag.rpartition(":")[2] not in _PLAIN:
+            return node.value
+        try:
+            return self.constructor.construct_object(node)  # type: ignore[no-untyped-call]
+        except (ValueError, KeyError, IndexError):
+            raise self.error(node, f"cannot read '{node.value[:40]}'", "Put quotes around it.") from None
+
+    def mapping(self, node: yaml.MappingNode, key: Key, depth: int) -> dict[str, Any]:
+        own: dict[str, Any] = {}
+        merged: dict[str, Any] = {}
+        for name_node, item in node.value:
+            name = name_node.value
+            if not isinstance(name, str):
+                raise self.error(name_node, "a key must be text", "Put quotes around text that starts with { or [.")
+            if name_node.tag.endswith(":merge"):
+                for base in item.value if isinstance(item, yaml.SequenceNode) else [item]:
+                    if not isinstance(base, yaml.MappingNode):
+                        raise self.error(name_node, "<< needs a mapping", "Give it the alias of one.")
+                    merged = self.value(base, key, depth) | merged
+            elif name in own:
+                cause = f"the key '{name}' is given twice, first on line {self.lines[*key, name]}"
+                raise self.error(name_node, cause, "Keep one of them.")
+            else:
+                self.lines[*key, name] = name_node.start_mark.line + 1
+                own[name] = self.value(item, (*key, name), depth)
+        return merged | own

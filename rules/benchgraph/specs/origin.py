@@ -1,0 +1,36 @@
+"""An `origin` block: where a benchmark's source comes from."""
+
+import os
+import re
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+from benchgraph.specs.benchmark import Benchmark
+
+
+@dataclass(frozen=True)
+class Origin:
+    path: str | None = None
+    git: str | None = None
+    commit: str | None = None
+    url: str | None = None
+    debian: str | None = None
+    pypi: str | None = None
+    sha256: str | None = None
+
+
+def located(benchmark: Benchmark, filename: str, origin: Origin, key: tuple[str, ...] = ("origin",)) -> Origin:
+    """The origin with its local paths absolute. They are relative to the file or, failing that, to the workspace."""
+
+    def find(path: str) -> str | None:
+        folders = (base / Path(path).expanduser() for base in (benchmark.folder, benchmark.workspace))
+        return next((os.path.normpath(folder) for folder in folders if folder.exists()), None)
+
+    if not (origin.path or origin.git or origin.url or origin.debian or origin.pypi):
+        raise benchmark.error(filename, key, "the origin names no source", "Give path, git, url, debian or pypi.")
+    path = origin.path and find(origin.path)
+    if origin.path and not path and not (origin.git or origin.url or origin.debian or origin.pypi):
+        remedy = "Give the source's folder, relative to this file."
+        raise benchmark.error(filename, (*key, "path"), f"{origin.path} does not exist", remedy)
+    git = origin.git if not origin.git or re.match(r"[\w+]+://|[^/]+:", origin.git) else find(origin.git) or origin.git
+    return replace(origin, path=path, git=git, sha256=origin.sha256 and origin.sha256.lower())
