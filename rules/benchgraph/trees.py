@@ -21,18 +21,20 @@ _WORKSPACE = frozenset({"artifacts", "dataset", "experiments", "report"})
 _scratch: set[Path] = set()
 
 
-def walk(root: Path | str, prefix: str = "") -> Iterator[tuple[str, os.DirEntry[str]]]:
+def walk(root: Path | str, prefix: str = "", bytecode: bool = False) -> Iterator[tuple[str, os.DirEntry[str]]]:
     """All that is below a folder, sorted, without version control, caches or a benchgraph workspace's own folders."""
     if prefix.count("/") > MAX_DEPTH:
         raise InputError(f"folders are nested more than {MAX_DEPTH} deep", "Flatten them.", str(root)[:200])
     with os.scandir(root) as listing:
         entries = {entry.name: entry for entry in listing}
-    is_workspace = "artifacts" in entries and os.path.lexists(f"{root}/{WORKSPACE_MARK}")
-    for name in sorted(entries.keys() - _NOT_CONTENT - (_WORKSPACE if is_workspace else set())):
+    skipped = _NOT_CONTENT - {"__pycache__"} if bytecode else _NOT_CONTENT
+    if "artifacts" in entries and os.path.lexists(f"{root}/{WORKSPACE_MARK}"):
+        skipped |= _WORKSPACE
+    for name in sorted(entries.keys() - skipped):
         entry = entries[name]
         yield prefix + name, entry
         if entry.is_dir(follow_symlinks=False):
-            yield from walk(entry.path, f"{prefix}{name}/")
+            yield from walk(entry.path, f"{prefix}{name}/", bytecode)
 
 
 def files(root: Path) -> list[str]:
@@ -51,14 +53,14 @@ def select(root: Path, globs: Iterable[str]) -> list[str]:
     return list(filter(matcher(globs), files(root)))
 
 
-def copy(source: Path, target: Path, keep: Callable[[str], bool] | None = None) -> None:
+def copy(source: Path, target: Path, keep: Callable[[str], bool] | None = None, *, bytecode: bool = False) -> None:
     """Copy a file or merge a folder, with plain modes and one time. Links that lead out and devices are left out."""
     if not source.is_dir():
         target.parent.mkdir(parents=True, exist_ok=True)
         return _copy_file(source, target)
     target.mkdir(parents=True, exist_ok=True)
     root = source.resolve()
-    for name, entry in walk(source):
+    for name, entry in walk(source, "", bytecode):
         if keep and not keep(name):
             continue
         out = target / name

@@ -19,6 +19,11 @@ class Invocation:
     env: Mapping[str, str] = field(default_factory=dict)
     fixture_files: Mapping[str, bytes] = field(default_factory=dict)
 
+    @property
+    def size(self) -> int:
+        texts = (*self.args, self.stdin, *self.env.values(), *self.fixture_files.values())
+        return sum(len(text) + 1 for text in texts)
+
     @cached_property
     def id(self) -> str:
         return records.digest((self.args, self.stdin, self.env, self.fixture_files))[:16]
@@ -40,7 +45,9 @@ class Candidate:
     source_path: str = ""
     behavior_category: str = ""
     features: tuple[int, ...] = ()
-    """The rarer features that it reaches, so that a suite can be trimmed without losing them."""
+    """The features that it was the first to reach, so that a suite can be trimmed without losing them."""
+    optional: bool = False
+    """Kept only if it reaches something new."""
 
 
 @dataclass(frozen=True)

@@ -72,6 +72,7 @@ class StoredCandidate:
     source_path: str
     behavior_category: str
     features: tuple[int, ...]
+    optional: bool
 
 
 def as_text(content: bytes) -> Text:
@@ -116,7 +117,13 @@ def write_candidates(path: Path, candidates: Iterable[Candidate]) -> int:
 def read_candidates(path: Path) -> Iterator[Candidate]:
     for row in _read(path, "candidates", StoredCandidate):
         yield Candidate(
-            _invocation(row), row.provenance, row.source, row.source_path, row.behavior_category, row.features
+            _invocation(row),
+            row.provenance,
+            row.source,
+            row.source_path,
+            row.behavior_category,
+            row.features,
+            row.optional,
         )
 
 
@@ -155,6 +162,7 @@ def _stored_candidate(candidate: Candidate) -> StoredCandidate:
         candidate.source_path,
         candidate.behavior_category,
         candidate.features,
+        candidate.optional,
     )
 
 

@@ -12,6 +12,11 @@ _BARE_ERROR = re.compile(
     rb"(\S+: )?(error|fail(ed|ure)?|not implemented|unimplemented|(invalid|bad|unknown) (input|usage|arguments?))\W*",
     re.IGNORECASE,
 )
+_CRASH = re.compile(
+    rb"^Traceback \(most recent call last\)|^goroutine \d+ \[|^Exception in thread|panicked at|^\tat [\w.$/]+\("
+    rb"|AddressSanitizer: [\w-]+|runtime error: [a-z ]+",
+    re.MULTILINE,
+)
 
 
 def passing_dummy(invocation: Invocation, run: Completed) -> str | None:
@@ -41,3 +46,11 @@ def _echoes(invocation: Invocation) -> set[bytes]:
     named = b"".join(files.get(arg, b"") for arg in invocation.args)
     echoes = (invocation.stdin, named, b" ".join(args), b"\n".join(args), *args[-1:], *files.values())
     return {echo.strip() for echo in echoes}
+
+
+def crash(run: Completed) -> str | None:
+    """What shows that a run ended in a fault of the program and not in an answer."""
+    if run.exit_code < 0:
+        return f"signal {-run.exit_code}"
+    found = _CRASH.search(run.stderr) if run.exit_code else None
+    return found[0].decode().strip() if found else None

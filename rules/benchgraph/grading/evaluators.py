@@ -31,6 +31,9 @@ class Evaluator(Protocol):
         """Grade a workspace, or the submission alone, without changing it. `reference` marks the benchmark's own
         solution, which `forbidden_dependencies` does not bind. Raises `InfrastructureError` rather than score 0."""
 
+    def grade_gold(self, evaluator: Package, task: Task) -> Result | None:
+        """Grade the program that the tests were made from. None if that is the reference solution."""
+
     def cheats(self, solver: Package, evaluator: Package, task: Task, scratch: Path) -> Iterator[Cheat]:
         """Submissions that try to score without doing the work. Each is graded before the next is made."""
 

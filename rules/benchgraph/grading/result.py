@@ -19,6 +19,8 @@ class Outcome:
     group: str
     scored: bool = True
     """False for a group outside the headline rate."""
+    free: bool = False
+    """A program that does no work can pass it, so it earns no reward."""
     category: str = ""
     provenance: str = ""
     seconds: float = 0.0

@@ -41,10 +41,13 @@ class Hashes:
         """What changes whenever a path is written to, and the time of its last change."""
         path = os.path.join(self._workspace, name)  # noqa: PTH118
         try:
-            found = [("", top := os.stat(path))]  # noqa: PTH116
+            top = os.stat(path)  # noqa: PTH116
+            found: list[tuple[str, os.stat_result | None]] = [("", top)]
             if stat.S_ISDIR(top.st_mode):
                 below = trees.walk(path)
-                found = [(n, None if e.is_dir(follow_symlinks=False) else e.stat(follow_symlinks=False)) for n, e in below]  # type: ignore[misc]
+                found = [
+                    (n, None if e.is_dir(follow_symlinks=False) else e.stat(follow_symlinks=False)) for n, e in below
+                ]
         except (FileNotFoundError, NotADirectoryError):
             return "absent", 0
         facts = [(n, s.st_size, s.st_mtime_ns, s.st_ctime_ns, s.st_ino) if s else (n, 0, 0, 0, 0) for n, s in found]

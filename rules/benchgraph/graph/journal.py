@@ -51,9 +51,11 @@ def listening(listener: Listener) -> Iterator[None]:
 def step_log(artifacts: Path, step: str) -> Iterator[None]:
     (artifacts / "logs").mkdir(parents=True, exist_ok=True)
     path = artifacts / "logs" / f"{file_name(step)}.log"
-    with path.open("w", encoding="utf-8", errors="backslashreplace", buffering=1) as log:
-        with listening(lambda record: print(record.getMessage(), file=log)):
-            yield
+    with (
+        path.open("w", encoding="utf-8", errors="backslashreplace", buffering=1) as log,
+        listening(lambda record: print(record.getMessage(), file=log)),
+    ):
+        yield
 
 
 def event(artifacts: Path, event_type: str, step: str, **details: object) -> None:

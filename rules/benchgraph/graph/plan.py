@@ -86,7 +86,7 @@ class Plan:
             yield node
 
     def _needs(self, node: Node) -> list[str]:
-        owners = {}
+        owners: dict[str, None] = {}
         for name in node.reads:
             while name and name not in self._owners:
                 name = name.rpartition("/")[0]

@@ -59,7 +59,9 @@ class Build:
             mark.touch()
         try:
             if self.options.scheduler:
-                with machine.resolve("benchgraph.graph.cluster:connect")(self.options.scheduler, plan.workspace) as cluster:
+                with machine.resolve("benchgraph.graph.cluster:connect")(
+                    self.options.scheduler, plan.workspace
+                ) as cluster:
                     self.submit = cluster.submit
                     self._schedule(threads or cluster.slots)
             else:
@@ -94,7 +96,9 @@ class Build:
                 with self.display.running(name):
                     work()
             except Exception as fault:
-                self._fail(name, execution.as_error(fault, self.selection.plan.workspace / "artifacts/internal_error.log"))
+                self._fail(
+                    name, execution.as_error(fault, self.selection.plan.workspace / "artifacts/internal_error.log")
+                )
                 return TaskFailed(name)
             return None
 

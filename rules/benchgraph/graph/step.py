@@ -3,8 +3,8 @@
     step("gold:jq", build_gold, recipe, source=reads(folder / "source"), out=writes(folder / "gold"))
 
 Marks may sit inside tuples, lists, dicts and dataclasses. Every other argument is configuration: a change to it
-makes the step stale; an unmarked path is only a name. A step runs after the owners of the paths that it reads. The function gets ordinary paths,
-reports through `logging`, and fails by raising a `BenchgraphError`.
+makes the step stale; an unmarked path is only a name. A step runs after the owners of the paths that it reads.
+The function gets ordinary paths, reports through `logging`, and fails by raising a `BenchgraphError`.
 """
 
 from collections.abc import Callable

@@ -11,7 +11,7 @@ from benchgraph.graph.step import reads, step, writes
 def share(originals: Sequence[Path], copies: Sequence[Path]) -> None:
     for original, copy in zip(originals, copies, strict=True):
         if original.exists():
-            trees.copy(original, copy)
+            trees.copy(original, copy, bytecode=True)
 
 
 def shared(node: Node, plain: Node) -> Node | None:

@@ -31,8 +31,18 @@ def unpack(archive: Path, out: Path, *, strip: bool = True) -> None:
     with trees.scratch() as scratch:
         try:
             _extract(archive, scratch)
-        except (tarfile.TarError, zipfile.BadZipFile, EOFError, zlib.error, lzma.LZMAError, RuntimeError, KeyError) as error:
-            raise InputError(f"is not a whole tar or zip archive: {str(error)[:200]}", "Pack it again.", archive) from None
+        except (
+            tarfile.TarError,
+            zipfile.BadZipFile,
+            EOFError,
+            zlib.error,
+            lzma.LZMAError,
+            RuntimeError,
+            KeyError,
+        ) as error:
+            raise InputError(
+                f"is not a whole tar or zip archive: {str(error)[:200]}", "Pack it again.", archive
+            ) from None
         except (FileExistsError, NotADirectoryError, IsADirectoryError):
             raise InputError("gives one name to a file and a folder", "Pack it again.", archive) from None
         tops = [path for path in scratch.iterdir() if path.name != "__MACOSX" and not path.name.startswith("._")]
@@ -71,7 +81,9 @@ def _members(archive: Path) -> Iterator[_Member]:
         with zipfile.ZipFile(archive) as zipped:
             for info in zipped.infolist():
                 mode = stat.S_IFDIR if info.is_dir() else info.external_attr >> 16
-                link = zipped.read(info).decode(errors="replace") if stat.S_ISLNK(mode) and info.file_size < 4096 else ""
+                link = (
+                    zipped.read(info).decode(errors="replace") if stat.S_ISLNK(mode) and info.file_size < 4096 else ""
+                )
                 yield _Member(info.filename, info.file_size, mode, partial(zipped.open, info), link)
         return
     with tarfile.open(archive) as tar:

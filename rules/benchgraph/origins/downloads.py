@@ -69,7 +69,10 @@ def _default_index() -> str:
     import ensurepip
     import sys
 
-    wheels = (*Path(ensurepip.__file__).parent.glob("_bundled/pip-*.whl"), *Path("/usr/share/python-wheels").glob("pip-*.whl"))
+    wheels = (
+        *Path(ensurepip.__file__).parent.glob("_bundled/pip-*.whl"),
+        *Path("/usr/share/python-wheels").glob("pip-*.whl"),
+    )
     script = "from pip._internal.commands import create_command as c; print(c('download').parse_args([])[0].index_url)"
     answer = processes.run([sys.executable, "-c", script], env={**os.environ, "PYTHONPATH": ":".join(map(str, wheels))})
     if answer.returncode:

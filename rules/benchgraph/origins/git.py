@@ -10,7 +10,15 @@ from benchgraph.errors import InfrastructureError, InputError
 
 def git(repository: Path, *words: str, stdin: bytes = b"", env: dict[str, str] | None = None) -> bytes | None:
     """The output of a git command, or None if it failed."""
-    argv = [machine.require("git", "git"), "-c", "core.fsmonitor=", "-c", "core.quotePath=false", "-C", repository]
+    argv: list[str | Path] = [
+        machine.require("git", "git"),
+        "-c",
+        "core.fsmonitor=",
+        "-c",
+        "core.quotePath=false",
+        "-C",
+        repository,
+    ]
     clean = {name: value for name, value in os.environ.items() if name not in ("GIT_DIR", "GIT_INDEX_FILE")}
     done = processes.run([*argv, *words], env=clean | {"GIT_TERMINAL_PROMPT": "0"} | (env or {}), stdin=stdin)
     return None if done.returncode else done.stdout
@@ -49,5 +57,7 @@ def export(repository: Path, commit: str, out: Path) -> None:
         env = {"GIT_INDEX_FILE": str(scratch / "index")}
         words = ("-c", "core.autocrlf=false", f"--work-tree={scratch / 'tree'}", "read-tree", "--reset", "-u", commit)
         if git(repository, *words, env=env) is None:
-            raise InfrastructureError(f"cannot check out {commit}", "Delete the cached clone and try again.", repository)
+            raise InfrastructureError(
+                f"cannot check out {commit}", "Delete the cached clone and try again.", repository
+            )
         trees.copy(scratch / "tree", out)

@@ -53,7 +53,11 @@ def _mirrors(origin: Origin, local: Path | None) -> Iterator[Callable[[Path], No
         yield partial(archives.unpack, local)
     elif local:
         yield lambda out: trees.copy(local, out / local.name)
-    getters = ((origin.debian, downloads.from_debian), (origin.pypi, downloads.from_pypi), (origin.url, downloads.from_url))
+    getters = (
+        (origin.debian, downloads.from_debian),
+        (origin.pypi, downloads.from_pypi),
+        (origin.url, downloads.from_url),
+    )
     yield from (partial(archive, key, get) for key, get in getters if key)
     if (address := origin.git) and (commit := origin.commit):
         yield lambda out: git.export(git.clone(address, commit), commit, out)

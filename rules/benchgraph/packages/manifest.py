@@ -1,6 +1,6 @@
 """`manifest.json`, at the top of both packages of every kind."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Literal
 
@@ -37,6 +37,8 @@ class Manifest:
     """Covers the tests, the comparison and the limits. Empty in a solver package, as are the fields below."""
     total_tests: int = 0
     floor: float = 0.0
+    floors: dict[str, float] = field(default_factory=dict)
+    """By instance, where tasks differ."""
     min_pass_rate: float = 1.0
     format_version: int = FORMAT_VERSION
 

@@ -43,7 +43,11 @@ def launch(box: Box, argv: tuple[str, ...]) -> Channel:
     for folder in (folder for folder in SCRATCH if folder not in mounted):
         words += ["--size", str(box.limits.scratch_bytes), "--tmpfs", folder]
     for link in ("/bin", "/sbin", "/lib", "/lib32", "/lib64"):
-        words += ["--symlink", str(Path(link).readlink()), link] if Path(link).is_symlink() else ["--ro-bind-try", link, link]
+        words += (
+            ["--symlink", str(Path(link).readlink()), link]
+            if Path(link).is_symlink()
+            else ["--ro-bind-try", link, link]
+        )
     words += _binds([mount for mount in box.mounts if mount.inside in SCRATCH]) + _binds(system)
     installed = () if prefix.is_relative_to("/usr") else toolchains.package_folders(prefix)
     words += _masks({*box.hidden, *tools.hidden, *installed, *_USERS_CODE, Path.cwd(), machine.cache("")}, system)
@@ -117,7 +121,9 @@ def _system() -> list[Mount]:
 
 
 def _binds(mounts: list[Mount]) -> list[str]:
-    return [word for m in mounts for word in ("--bind" if m.writable else "--ro-bind", str(m.host.absolute()), m.inside)]
+    return [
+        word for m in mounts for word in ("--bind" if m.writable else "--ro-bind", str(m.host.absolute()), m.inside)
+    ]
 
 
 def _masks(paths: set[Path], shown: list[Mount]) -> list[str]:

@@ -62,10 +62,15 @@ class Box:
     hidden: tuple[Path, ...] = ()
     """Files and folders of the system that must not be readable."""
     limits: Limits = Limits()
-    hostname: str = "sandbox"
+    variation: int = 0
+    """Another number gives another host name and other process ids."""
     starter: tuple[str, ...] = ()
     """A Python script and its arguments. Its `prepare(arguments)` runs once, under the box's `python3`, and gives a
     function that each command then calls with its argv in a fork, in place of starting a program."""
+
+    @property
+    def hostname(self) -> str:
+        return f"host{self.variation}" if self.variation else "sandbox"
 
     def plus(self, *mounts: Mount, **env: str) -> "Box":
         return replace(self, mounts=(*self.mounts, *mounts), env={**self.env, **env})
@@ -79,6 +84,7 @@ class Command(NamedTuple):
     files: Mapping[str, bytes] = {}
     """Written below `cwd` before the start."""
     timeout: float = 600
+    """Seconds. For `run_fresh` they are CPU seconds, and four times as many may pass on the clock."""
     collect: str = ""
     """A folder below /tmp, made before the start, whose files come back in `Completed.collected`."""
 

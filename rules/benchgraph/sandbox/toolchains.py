@@ -109,7 +109,10 @@ def _find(name: str) -> Toolchain:
 def _rooted(*programs: Path | str) -> Toolchain:
     """Show the installation that each program's `bin/` belongs to; of a home folder, only the program."""
     real = [Path(program).resolve() for program in programs]
-    roots = [path if Path.home().is_relative_to(path.parents[1]) or path.parents[1].name == ".local" else path.parents[1] for path in real]
+    roots = [
+        path if Path.home().is_relative_to(path.parents[1]) or path.parents[1].name == ".local" else path.parents[1]
+        for path in real
+    ]
     mounts = tuple(Mount(root, str(root)) for root in roots if not root.is_relative_to("/usr"))
     return Toolchain(mounts, tuple(str(path.parent) for path in real if str(path.parent) != "/usr/bin"))
 

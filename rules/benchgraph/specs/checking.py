@@ -62,7 +62,7 @@ def check(content: bytes, file: Path | str, name: str, overrides: Mapping[str, s
         for dotted, text in overrides.items():
             overridden[_override(data, schema(name), dotted, text)] = f"{dotted}={text}"
     data = _complete(data, schema(name))
-    faults = []
+    faults: list[tuple[bool, int, int, InputError]] = []
     for error in _validator(name).iter_errors(data):
         key, cause, remedy = _explain(error, document)
         typed = next((text for path, text in overridden.items() if key[: len(path)] == path), None)

@@ -50,7 +50,8 @@ def _refuse_depth(content: bytes, file: Path | str) -> None:
     for event in yaml.parse(content, yaml.CSafeLoader):
         depth += isinstance(event, yaml.CollectionStartEvent) - isinstance(event, yaml.CollectionEndEvent)
         if depth > MAX_DEPTH:
-            raise InputError(f"nested more than {MAX_DEPTH} deep", "Flatten it.", file, event.start_mark.line + 1)
+            line = event.start_mark.line + 1 if event.start_mark else None
+            raise InputError(f"nested more than {MAX_DEPTH} deep", "Flatten it.", file, line)
 
 
 class _Reader:
@@ -78,7 +79,7 @@ class _Reader:
         if node.tag.rpartition(":")[2] not in _PLAIN:
             return node.value
         try:
-            return self.constructor.construct_object(node)  # type: ignore[no-untyped-call]
+            return self.constructor.construct_object(node)
         except (ValueError, KeyError, IndexError):
             raise self.error(node, f"cannot read '{node.value[:40]}'", "Put quotes around it.") from None
 

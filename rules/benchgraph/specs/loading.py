@@ -86,5 +86,8 @@ def _schemas() -> Path:
 
 @cache
 def _checker() -> str:
-    parts = (*sorted(_schemas().glob("*.json")), *(Path(__file__).with_name(f"{n}.py") for n in ("checking", "documents")))
+    parts = (
+        *sorted(_schemas().glob("*.json")),
+        *(Path(__file__).with_name(f"{n}.py") for n in ("checking", "documents")),
+    )
     return hashlib.sha256(b"".join(part.read_bytes() for part in parts)).hexdigest()

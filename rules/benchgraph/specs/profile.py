@@ -3,13 +3,13 @@
 import re
 import shlex
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, fields
 from pathlib import PurePosixPath
 
 from benchgraph.errors import InputError, suggestion
-from benchgraph.specs.origin import Origin
 from benchgraph.sandbox.model import Isolation, Policy
 from benchgraph.specs.benchmark import Benchmark
+from benchgraph.specs.origin import Origin, located
 
 FILE = "pbgen_task.yaml"
 PLACEHOLDER = re.compile(r"\{([A-Za-z_][\w-]*)\}")
@@ -58,6 +58,10 @@ class ModelFields:
     model_temperature: float
     model_timeout_seconds: float
     model_max_output_chars: int
+
+    @property
+    def model(self) -> "ModelFields":
+        return ModelFields(**{field.name: getattr(self, field.name) for field in fields(ModelFields)})
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -117,6 +121,15 @@ def load(benchmark: Benchmark) -> Profile:
     for key, cause, remedy in _faults(profile):
         raise benchmark.error(FILE, key, cause, remedy)
     return profile
+
+
+def origin(benchmark: Benchmark, profile: Profile) -> Origin | None:
+    if profile.origin:
+        return located(benchmark, FILE, profile.origin)
+    if profile.local_path or profile.repo_url:
+        given = Origin(profile.local_path, profile.repo_url, profile.commit_sha)
+        return located(benchmark, FILE, given, ("local_path",))
+    return None
 
 
 def words(command: tuple[str, ...] | str) -> tuple[str, ...]:

@@ -3,9 +3,9 @@
 from dataclasses import dataclass, replace
 from typing import Literal
 
-from benchgraph.specs.origin import Origin
 from benchgraph.sandbox.model import Isolation, Policy
 from benchgraph.specs.benchmark import Benchmark
+from benchgraph.specs.origin import Origin
 
 FILE = "benchmark.yml"
 METADATA_FILE = "metadata.yml"

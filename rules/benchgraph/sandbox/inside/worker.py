@@ -12,7 +12,6 @@ import resource
 import select
 import stat
 import struct
-import sys
 import time
 
 TYPE_CHECKING = False
@@ -23,6 +22,7 @@ if TYPE_CHECKING:
 FIRST = os.getpid() == 1
 KILL, BROKEN_PIPE, FILE_TOO_LARGE = 9, 13, 25
 WATCH_SECONDS = 0.02
+WAIT_FACTOR = 4
 MAX_FILES = 1000
 MAX_COLLECTED = 256 << 20
 FIXTURE_TIME = (1_000_000_000, 1_000_000_000)
@@ -109,6 +109,8 @@ class Worker:
         for kind, limit in ((resource.RLIMIT_CORE, 0), (resource.RLIMIT_FSIZE, self.disk)):
             hard = resource.getrlimit(kind)[1]
             resource.setrlimit(kind, (limit if hard < 0 else min(limit, hard),) * 2)
+        for _ in range(settings["skipped_pids"]):
+            os.waitpid(os.fork() or os._exit(0), 0)
         if settings["starter"]:
             import runpy
 
@@ -151,7 +153,12 @@ class Worker:
                 os.utime(name, FIXTURE_TIME)
             code, timed_out, over = self.supervise(argv, {**self.env, **env}, stdin, timeout, fresh, out, err)
         except (OSError, ValueError) as error:
-            code, timed_out, over, err = 127, False, False, bytearray(f"cannot start: {error}\n".encode(errors="replace"))
+            code, timed_out, over, err = (
+                127,
+                False,
+                False,
+                bytearray(f"cannot start: {error}\n".encode(errors="replace")),
+            )
         seconds = time.monotonic() - started
         written, too_many = gather(cwd, files, self.output) if fresh else ([], False)
         collected = gather(collect, {}, MAX_COLLECTED)[0] if collect else []
@@ -220,7 +227,10 @@ class Worker:
                         running = False  # It ended, or the host asks for that.
                 now = time.monotonic()
                 if running and now - watched >= WATCH_SECONDS * min(10, 1 + now - started):
-                    watched, timed_out, over = now, now - started > timeout, over or self.exceeds(free)
+                    cpu, exceeded = self.usage()
+                    # A case is timed by the processor, so that a busy machine does not fail it.
+                    timed_out = max(cpu, (now - started) / WAIT_FACTOR) > timeout if fresh else now - started > timeout
+                    watched, over = now, over or exceeded or self.fills_disk(free)
                 running &= not (over or timed_out)
         finally:
             code = self.end(pid) if pid else 127
@@ -259,17 +269,20 @@ class Worker:
     def free(self) -> list[int]:
         return [(status := os.statvfs(folder)).f_bavail * status.f_frsize for folder in self.writable]
 
-    def exceeds(self, free: list[int]) -> bool:
-        """Whether processes, memory or disk are past their caps. Resource limits do not bind root, so we count."""
+    def usage(self) -> tuple[float, bool]:
+        """CPU seconds, and whether processes or memory are past their caps. Limits do not bind root, so we count."""
         pids = [name for name in os.listdir("/proc") if name.isdigit()] if FIRST else []
         if len(pids) > self.processes:
-            return True
-        pages = threads = 0
+            return 0, True
+        pages = threads = ticks = 0
         for pid in pids:
-            if fields := read(f"/proc/{pid}/stat").rpartition(b")")[2].split():
+            if pid != "1" and (fields := read(f"/proc/{pid}/stat").rpartition(b")")[2].split()):
                 threads, pages = threads + int(fields[17]), pages + int(fields[21])
-        if threads > 8 * self.processes or pages * resource.getpagesize() > self.memory:
-            return True
+                ticks += sum(map(int, fields[11:15]))
+        over = threads > 8 * self.processes or pages * resource.getpagesize() > self.memory
+        return ticks / os.sysconf("SC_CLK_TCK"), over
+
+    def fills_disk(self, free: list[int]) -> bool:
         for index, now in enumerate(self.free()):
             if free[index] - now > self.disk:  # The file system is shared, so measure before blaming the command.
                 free[index] = now + self.disk // 2

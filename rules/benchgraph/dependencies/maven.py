@@ -1,0 +1,76 @@
+"""Java libraries and plugins, for Maven and Gradle. Build scripts are code, so they are read and never run."""
+
+import re
+import tomllib
+from collections.abc import Iterable
+from contextlib import suppress
+from pathlib import Path
+
+from benchgraph.dependencies.model import Dependencies, declarations, fetched, online, refusal
+from benchgraph.sandbox.model import Isolation, Mount
+
+_ONLY_CENTRAL = b"""<settings><mirrors><mirror>
+<id>none</id><mirrorOf>*,!central</mirrorOf><url>file:///nowhere</url><blocked>true</blocked>
+</mirror></mirrors></settings>"""
+FETCH = "org.apache.maven.plugins:maven-dependency-plugin:3.8.1"
+_COORDINATE = re.compile(r"""["']([\w.-]+):([\w.-]+):([\w.-]+)["']""")
+_SETUP = """mkdir -p ~/.m2 ~/.gradle; cp -rs /deps/maven/repository ~/.m2/repository
+find ~/.m2 \\( -name _remote.repositories -o -name '*.lastUpdated' -o -name resolver-status.properties \\) -delete
+echo '<settings><offline>true</offline><interactiveMode>false</interactiveMode></settings>' > ~/.m2/settings.xml
+echo 'org.gradle.daemon=false' > ~/.gradle/gradle.properties
+echo 'allprojects { afterEvaluate { repositories.clear(); repositories.mavenLocal() } }' > ~/.gradle/init.gradle"""
+
+
+def prefetch(project: Path, toolchain: str, isolation: Isolation, trusted: bool) -> Dependencies:
+    files = declarations(project, ["pom.xml", "!**/src/**", "!target/"])
+    if "pom.xml" in files:
+        if not trusted and any(
+            re.search(rb"<(pluginR|r)epository>(?:(?!</).|</(?!\w*epository>))*<id>\s*central", pom, re.S)
+            for pom in files.values()
+        ):
+            raise refusal("a repository named central")
+        goal = f"{FETCH}:go-offline {FETCH}:resolve {FETCH}:resolve-plugins"
+        folder = _repository(files, goal, isolation, trusted)
+    elif coordinates := _gradle_coordinates(project):
+        folder = libraries(coordinates, isolation)
+    else:
+        return Dependencies()
+    jars = (path.relative_to(folder / "repository").parts for path in (folder / "repository").rglob("*.jar"))
+    names = {f"{'.'.join(parts[:-3])}:{parts[-3]}" for parts in jars}
+    return Dependencies((Mount(folder, "/deps/maven"),), {}, _SETUP, tuple(sorted(names)))
+
+
+def libraries(coordinates: Iterable[tuple[str, ...]], isolation: Isolation) -> Path:
+    """A folder whose `repository/` holds each (group, artifact, version[, classifier]) and what it needs."""
+    tags = ("groupId", "artifactId", "version", "classifier")
+    listed = "".join(
+        f"<dependency>{''.join(f'<{tag}>{text}</{tag}>' for tag, text in zip(tags, each, strict=False))}</dependency>"
+        for each in sorted(coordinates)
+    )
+    head = "<modelVersion>4.0.0</modelVersion><groupId>g</groupId><artifactId>a</artifactId><version>1</version>"
+    pom = f"<project>{head}<dependencies>{listed}</dependencies></project>"
+    return _repository({"pom.xml": pom.encode()}, f"{FETCH}:resolve", isolation, False)
+
+
+def _repository(files: dict[str, bytes], goal: str, isolation: Isolation, trusted: bool) -> Path:
+    files = files | {"settings.xml": b"<settings/>" if trusted else _ONLY_CENTRAL}
+    script = f"mvn -B -q -s settings.xml -Dmaven.repo.local=/deps/repository {goal}"
+    return fetched("maven", (files, goal), lambda folder: online(script, files, folder, "java", isolation))
+
+
+def _gradle_coordinates(project: Path) -> set[tuple[str, ...]]:
+    """Those written out in full, in a build script or a version catalog."""
+    scripts = declarations(project, ["*.gradle", "*.gradle.kts", "*.versions.toml"])
+    found: set[tuple[str, ...]] = set()
+    for name, content in scripts.items():
+        text = content.decode(errors="replace")
+        with suppress(tomllib.TOMLDecodeError, KeyError, TypeError):
+            catalog = tomllib.loads(text) if name.endswith(".toml") else {}
+            for entry in (entry for entry in catalog.get("libraries", {}).values() if isinstance(entry, dict)):
+                version = entry["version"]
+                version = version if isinstance(version, str) else catalog["versions"][version["ref"]]
+                text += "\n'{}:{}'".format(entry.get("module") or f"{entry['group']}:{entry['name']}", version)
+        found.update(
+            match.groups() for line in text.splitlines() if "-bom:" not in line for match in _COORDINATE.finditer(line)
+        )
+    return found

@@ -1,0 +1,87 @@
+"""A program's public documentation as text: Markdown, reStructuredText, man pages and plain files."""
+
+import re
+import textwrap
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+
+from benchgraph import languages, trees
+
+MAX_BYTES = 2 << 20
+
+_MAN_PAGE = re.compile(r"[^.\d]\.[1-8](\.(in|prebuilt))?$")
+_TEXT = ("md", "markdown", "rst", "txt", "adoc", "ronn", "pod", "scd", "texi")
+_DEFAULT = (
+    *(f"/{name}*" for stem in ("readme", "usage", "manual", "faq") for name in (stem, stem.upper(), stem.title())),
+    *(f"/{folder}/**/*.{suffix}" for folder in ("doc", "docs", "man", "Documentation") for suffix in _TEXT),
+    "!CMakeLists.txt",
+    "!requirements*.txt",
+)
+_ROFF = {r"\(aq": "'", r"\(dq": '"', r"\(em": "-", r"\(en": "-", r"\(ha": "^", r"\(ti": "~", r"\(bu": "*", r"\e": "\\"}
+
+
+def select(source: Path, globs: Sequence[str] | None) -> list[str]:
+    if globs is not None:
+        return trees.select(source, globs)
+    is_doc, is_other = trees.matcher(_DEFAULT), trees.matcher((*languages.NOT_FIRST_PARTY, "debian/"))
+
+    def is_man_page(name: str) -> bool:
+        return bool(_MAN_PAGE.search(name) and re.search(r"(?m)^\.(TH|Dd) ", read(source / name)[:4000]))
+
+    return [name for name in trees.files(source) if not is_other(name) and (is_doc(name) or is_man_page(name))]
+
+
+def read(path: Path) -> str:
+    with path.open(encoding="utf-8-sig", errors="replace") as file:
+        return file.read(MAX_BYTES)
+
+
+def text(path: Path) -> str:
+    return from_roff(read(path)) if _MAN_PAGE.search(path.name) else read(path)
+
+
+def from_roff(page: str) -> str:
+    """Plain text in which literal blocks are indented, and each option starts a line."""
+    lines, literal = [], False
+    for line in page.splitlines():
+        if line.startswith(('.\\"', "'\\\"")):
+            continue
+        if request := re.match(r"\.\s*(\w*)\s*(.*)", line):
+            name, rest = request.groups()
+            literal = name in ("nf", "EX", "Bd", "Vb") or (literal and name not in ("fi", "EE", "Ed", "Ve"))
+            rest = re.sub(
+                r"\b(Ar|Cm|Ns|Op|Oo|Oc|Xo|Xc|Pa|Ic)\b ?", "", re.sub(r"\bFl ", "-", f"{name} {rest}")
+            ).removeprefix(name)
+            words = [quoted or bare for quoted, bare in re.findall(r'"([^"]*)"|(\S+)', rest)]
+            if name in ("BR", "RB", "BI", "IB", "IR", "RI"):
+                line = "".join(words)
+            else:
+                line = (
+                    " ".join(words[:1] if name == "IP" else words)
+                    if name in ("B", "I", "IP", "SH", "SS", "It", "Fl")
+                    else ""
+                )
+        line = re.sub(r"\\f(\[\w*\]|\(..|.)|\\[&|^,/%:c]|\\s[-+]?\d", "", line)
+        line = re.sub(r"\\\(..|\\\[(..)\]|\\.", lambda m: _ROFF.get(rf"\({m[1]}" if m[1] else m[0], m[0][-1]), line)
+        lines.append("    " * literal + line)
+    return "\n".join(lines)
+
+
+def blocks(document: str) -> Iterator[str]:
+    """Fenced and indented blocks."""
+    fence, held = "", list[str]()
+    for line in [*document.splitlines(), "end"]:
+        mark = re.match(r"\s*(`{3,}|~{3,})", line)
+        if (fence and not (mark and mark[1].startswith(fence))) or (
+            not mark and (line.startswith(("  ", "\t")) or (held and not line.strip()))
+        ):
+            held.append(line)
+        else:
+            if block := textwrap.dedent("\n".join(held)).strip("\n"):
+                yield block
+            fence, held = "" if fence or not mark or not (mark[1][0] == "`" or len(mark[1]) < 5) else mark[1], []
+
+
+def spans(document: str) -> list[str]:
+    """Inline code."""
+    return [double or single for double, single in re.findall(r"``([^`\n]{1,300})``|`([^`\n]{1,300})`", document)]

@@ -1,0 +1,113 @@
+"""What a program shows in public: its docs, its help output, and the examples in both."""
+
+import logging
+import re
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+import msgspec
+
+from benchgraph import trees
+from benchgraph.cases import store
+from benchgraph.cases.case import Candidate, Invocation
+from benchgraph.generation import docs, examples, flags, splitting
+from benchgraph.generation.flags import Flag
+from benchgraph.generation.subject import Rules
+from benchgraph.languages.model import Program
+from benchgraph.sandbox import session
+from benchgraph.sandbox.model import Isolation
+from benchgraph.specs.profile import Rule
+
+log = logging.getLogger(__name__)
+
+_PROBES = (("--help",), ("-h",), ("help",), (), ("--version",), ("--no-such-option",))
+_MAX_SAMPLES = 300
+
+
+@dataclass(frozen=True)
+class Probe:
+    args: tuple[str, ...]
+    exit_code: int
+    text: str
+
+
+@dataclass(frozen=True)
+class Surface:
+    """`behavior_surface.yaml`."""
+
+    program: str
+    docs: tuple[str, ...]
+    probes: tuple[Probe, ...]
+    flags: tuple[Flag, ...]
+    subcommands: tuple[str, ...]
+    environment: tuple[str, ...]
+    examples: int
+
+    @staticmethod
+    def open(path: Path) -> "Surface":
+        return msgspec.yaml.decode(path.read_bytes(), type=Surface)
+
+    @property
+    def help(self) -> str:
+        return "\n".join(dict.fromkeys(probe.text for probe in self.probes))
+
+    def documentation(self, source: Path) -> str:
+        return "\n".join(docs.text(source / name) for name in self.docs)
+
+
+def discover(
+    source: Path,
+    gold: Path,
+    isolation: Isolation,
+    rules: Rules,
+    doc_globs: Sequence[str] | None,
+    doc_examples: Sequence[Rule],
+    out: Path,
+    seeds: Path,
+) -> None:
+    program = Program.open(gold)
+    name = program.launch.name
+    names = sorted({*docs.select(source, doc_globs), *trees.select(source, [rule.files for rule in doc_examples])})
+    texts = {path: docs.text(source / path) for path in names}
+    probes = _probe(program, isolation, rules, _PROBES)
+    commands = flags.subcommands("\n".join(probe.text for probe in probes))
+    probes += _probe(program, isolation, rules, [(command, "--help") for command in commands])
+    help_texts = {"help": "\n".join(dict.fromkeys(probe.text for probe in probes))}
+    found = [Candidate(Invocation(probe.args), "documented", "help") for probe in probes]
+    found += [Candidate(given, "documented", "manual", path) for path, given in splitting.split(source, doc_examples)]
+    for path, text in (texts | help_texts).items():
+        origin = "help" if path == "help" else "manual"
+        found += (Candidate(given, "documented", origin, path) for given in examples.in_document(text, name, source))
+    everything = "\n".join((help_texts["help"], *texts.values()))
+    variables = re.findall(r"(?<![\w-])(?:[A-Z][A-Z0-9]*_[A-Z0-9_]+|(?<=\$)[A-Z]{2,}|TZ|COLUMNS)\b", everything)
+    listed = flags.parse((help_texts["help"], *(text for path, text in texts.items() if name in text)))
+    surface = Surface(
+        name,
+        tuple(names),
+        tuple(probes),
+        tuple(listed),
+        tuple(commands),
+        tuple(dict.fromkeys(variables))[:40],
+        len(found),
+    )
+    out.write_bytes(msgspec.yaml.encode(surface))
+    store.write_candidates(seeds, [*found, *_samples(texts)])
+    log.info("%d docs, %d flags, %d subcommands, %d examples", len(names), len(listed), len(commands), len(found))
+
+
+def _probe(program: Program, isolation: Isolation, rules: Rules, wanted: Sequence[tuple[str, ...]]) -> list[Probe]:
+    given = [rules.complete(Invocation(args)) for args in wanted]
+    given = [each for each in given if not rules.refusal(program.launch.name, each)]
+    runs = session.run_fresh(program.box(isolation), [each.command(program.argv(), 5) for each in given * 2])
+    answers = [(run.exit_code, (run.stdout + run.stderr)[:100_000].decode(errors="replace")) for run in runs]
+    pairs = zip(given, answers, answers[len(given) :], strict=False)
+    return [Probe(each.args, *first) for each, first, second in pairs if first == second and first[1].strip()]
+
+
+def _samples(texts: dict[str, str]) -> Iterator[Candidate]:
+    """Blocks of the docs may be data that the program reads. The docs do not say what it answers."""
+    found = {block: path for path, text in texts.items() for block in docs.blocks(text) if len(block) < 1500}
+    found |= {text[:1500]: path for path, text in list(texts.items())[:5]}
+    for block in list(found)[:: 1 + len(found) // _MAX_SAMPLES]:
+        yield Candidate(Invocation(stdin=f"{block}\n".encode()), "generated", "sample", found[block], optional=True)

@@ -1,0 +1,180 @@
+"""C and C++, built with GCC through wrappers that add each flavor's flags to whatever the build system passes."""
+
+import json
+import os
+import re
+import shlex
+from collections import defaultdict
+from collections.abc import Callable, Mapping
+from pathlib import Path
+
+from benchgraph import machine, trees
+from benchgraph.errors import BuildFailed, InfrastructureError
+from benchgraph.languages import TEST_CODE, gcov_arcs
+from benchgraph.languages.gold import script_for
+from benchgraph.languages.model import DATA, ROOT, TREE, FileCoverage, Flavor, Launch, Program, Tracer, plain_tracer
+from benchgraph.languages.site import SHIMS, Site, is_native
+from benchgraph.sandbox import session
+from benchgraph.sandbox.model import BUILD_LIMITS, Box, Isolation, Mount
+
+SUFFIXES = (".c", ".cc", ".cpp", ".cxx", ".h", ".hh", ".hpp")
+DEBRIS = (
+    *(f"*{suffix}" for suffix in (*SUFFIXES, ".o", ".lo", ".a", ".la", ".lai", ".d", ".Po", ".Plo", ".gcno", ".gcda")),
+    *(
+        "*~",
+        "*.log",
+        "config.status",
+        "configure",
+        "libtool",
+        "Makefile",
+        "Makefile.in",
+        "*.m4",
+        "**/autom4te.cache/**",
+    ),
+    *("**/CMakeFiles/**", "CMakeCache.txt", "*.cmake", ".ninja_*", "**/meson-*/**"),
+)
+RUNS = 20_000
+
+_COMPILED = ("*.o", "*.lo", "*.a", "*.la", "*.so", "*.so.*", "*.gch", "*.gcno", "*.gcda")
+_TWIN_DATE = str(trees.EPOCH + 777 * 86400 + 12345)
+_FLAGS: dict[Flavor, str] = {
+    "gold": "-g0",
+    "coverage": "-g0 -O0 -U_FORTIFY_SOURCE --coverage -fprofile-abs-path -fno-lto -w",
+    "twin": "-g0 -O0 -U_FORTIFY_SOURCE -fsanitize=address,undefined,float-cast-overflow -fno-sanitize-recover=all "
+    "-fno-sanitize=nonnull-attribute -fno-lto -static-libasan -static-libubsan -w",
+}
+_SANITIZERS = {
+    "ASAN_OPTIONS": "detect_leaks=0:exitcode=97:symbolize=0:verify_asan_link_order=0:allocator_may_return_null=1",
+    "UBSAN_OPTIONS": "exitcode=97:symbolize=0",
+}
+_TOOLS = {
+    "autotools": (("make", "make"), ("autoreconf", "autoconf"), ("automake", "automake"), ("libtoolize", "libtool")),
+    "cmake": (("cmake", "cmake"), ("make", "make")),
+    "make": (("make", "make"),),
+    "meson": (("meson", "meson"),),
+}
+
+
+def detect(source: Path) -> str | None:
+    if not trees.select(source, [f"*{suffix}" for suffix in SUFFIXES[:4]]):
+        return None
+    marks = {"configure": "autotools", "configure.ac": "autotools", "configure.in": "autotools"}
+    marks |= {"CMakeLists.txt": "cmake", "Makefile": "make", "makefile": "make", "GNUmakefile": "make"}
+    marks |= {"meson.build": "meson"}
+    return next((system for name, system in marks.items() if (source / name).is_file()), "single-file")
+
+
+def toolchains(source: Path) -> tuple[str, ...]:
+    return ("c",)
+
+
+def build(site: Site, flavor: Flavor) -> Launch:
+    env = {"BENCHGRAPH_CFLAGS": _FLAGS[flavor], "ASAN_OPTIONS": "detect_leaks=0"}
+    env |= {"SOURCE_DATE_EPOCH": _TWIN_DATE} if flavor == "twin" else {}
+    script = script_for(site, _scripts(site))
+    if site.built is None:
+        _prepare(site)
+        site.sh(script, **env)
+    else:
+        if site.built != flavor:
+            for name in {*site.executables(), *trees.select(site.tree, _COMPILED)} - site.sources:
+                (site.tree / name).unlink()
+        # Configuring again would cost more than compiling, so the whole command is the last resort.
+        shortcut = _remake(site)
+        if not (shortcut and site.attempt(shortcut, **env).ok and site.executables()):
+            site.sh(script, **env)
+    binary = site.choose(site.executables())
+    if flavor == "coverage" and not trees.select(site.tree, ["*.gcno"]):
+        raise BuildFailed("the build gave no coverage notes", "Let it call the compiler as cc, gcc, c++ or g++.")
+    libraries = {
+        str(Path(name).parent) for name in trees.select(site.tree, ["*.so", "*.so.*"]) if is_native(site.tree / name)
+    }
+    run_env = (
+        {"LD_LIBRARY_PATH": ":".join(f"{ROOT}/tree/{folder}" for folder in sorted(libraries))} if libraries else {}
+    )
+    run_env |= {"coverage": {"GCOV_PREFIX": DATA, "GCOV_PREFIX_STRIP": "2"}, "twin": _SANITIZERS}.get(flavor, {})
+    return Launch(Path(binary).name, (f"{ROOT}/tree/{binary}",), run_env)
+
+
+def _prepare(site: Site) -> None:
+    if site.recipe.isolation.policy != "docker-no-network":
+        for tool, package in _TOOLS.get(site.recipe.build_system or "", ()):
+            machine.require(tool, package)
+    path = site.sh(f"echo ${{PATH#{SHIMS}:}}").stdout.decode().strip()
+    for name, real in {"cc": "gcc", "gcc": "gcc", "c++": "g++", "g++": "g++"}.items():
+        wrapper = f'#!/bin/sh\nPATH={shlex.quote(path)} exec {real} "$@" $BENCHGRAPH_CFLAGS\n'
+        trees.write(site.shims, name, wrapper, executable=True)
+    for name in trees.select(site.tree, ["*.o"]) + [n for n in site.sources if (site.tree / n).stat().st_mode & 0o100]:
+        if (site.tree / name).exists() and is_native(site.tree / name) and not trees.matcher(TEST_CODE)(name):
+            (site.tree / name).unlink()  # Left from a build on the user's machine.
+            site.sources -= {name}
+
+
+def _scripts(site: Site) -> dict[str, str]:
+    make, is_test = f"make -j{machine.jobs()}", trees.matcher(TEST_CODE)
+    units = sorted(name for name in site.sources if name.endswith(SUFFIXES[:4]) and not is_test(name))
+    compiler = "cc" if all(name.endswith(".c") for name in units) else "c++"
+    mains = (
+        []
+        if site.recipe.build_system != "single-file"
+        else [n for n in units if re.search(rb"\bmain\s*\(", (site.tree / n).read_bytes())]
+    )
+    shared = shlex.join(f"./{name}" for name in units if name not in mains)
+    names = [(site.recipe.primary_binary if len(mains) == 1 else None) or Path(main).stem for main in mains]
+    singles = (
+        f"{compiler} -O2 -I. -Iinclude -o {shlex.quote(Path(name).stem)} {shlex.quote('./' + main)} {shared} -lm"
+        for name, main in zip(names, mains, strict=True)
+    )
+    configure = (
+        "sh ./configure --prefix=/program/installed --disable-shared --disable-dependency-tracking --disable-nls"
+    )
+    return {
+        "autotools": f"{{ [ -f configure ] || autoreconf -fi; }} && {configure} && {make} && {{ make install-data || true; }}",
+        "cmake": "cmake -S . -B .build -DCMAKE_BUILD_TYPE=Release -DBUILD_SHARED_LIBS=OFF && cmake --build .build",
+        "meson": "meson setup --buildtype=release --default-library=static .build && meson compile -C .build",
+        "make": "make",
+        "single-file": " && ".join(singles) or "echo 'no file defines main()' >&2; false",
+    }
+
+
+def _remake(site: Site) -> str | None:
+    for name in trees.select(site.tree, ["CMakeCache.txt", "build.ninja"])[:1]:
+        return f"{'ninja -C' if name.endswith('ninja') else 'cmake --build'} {shlex.quote(str(Path(name).parent))}"
+    return f"make -j{machine.jobs()}" if (site.tree / "config.status").exists() else None
+
+
+def tracer(program: Program, isolation: Isolation, counts: Callable[[str], bool]) -> Tracer:
+    tree = program.root / "tree"
+    notes = {name: (tree / name).read_bytes() for name in trees.select(tree, ["*.gcno"])}
+    return plain_tracer(program, isolation, gcov_arcs.Reader(notes, lambda path: counts(_relative(path))).features)
+
+
+def report(program: Program, isolation: Isolation, data: Path) -> Mapping[str, FileCoverage]:
+    """Counts the files that are linked into the program."""
+    for name in trees.select(data, ["*.gcda"]):
+        if (note := program.root / "tree" / Path(name).with_suffix(".gcno")).is_file():
+            trees.copy(note, data / Path(name).with_suffix(".gcno"))
+    box = Box(isolation, (Mount(data, "/data", True),), ("c",), limits=BUILD_LIMITS)
+    script = "find . -name '*.gcda' -print0 | xargs -0r gcov --json-format --branch-probabilities --stdout > gcov.jsonl"
+    if not (done := session.run(box, session.shell(script, "/data"))).ok:
+        raise InfrastructureError(f"gcov failed: {done.tail()}", "Install the gcov that belongs to gcc.")
+    lines: dict[str, dict[int, bool]] = defaultdict(dict)
+    branches: dict[str, dict[tuple[int, int], bool]] = defaultdict(dict)
+    with (data / "gcov.jsonl").open(errors="replace") as units:
+        for file in (file for unit in units for file in json.loads(unit)["files"]):
+            name = _relative(file["file"])
+            for line in file["lines"]:
+                number = line["line_number"]
+                lines[name][number] = lines[name].get(number, False) or line["count"] > 0
+                for index, branch in enumerate(b for b in line["branches"] if not b["throw"]):
+                    branches[name][number, index] = branches[name].get((number, index), False) or branch["count"] > 0
+    return {
+        name: FileCoverage(
+            frozenset(hits), frozenset(filter(hits.get, hits)), len(branches[name]), sum(branches[name].values())
+        )
+        for name, hits in lines.items()
+    }
+
+
+def _relative(path: str) -> str:
+    return os.path.normpath(path).removeprefix(f"{TREE}/")
