@@ -1,0 +1,19 @@
+"""A folder of Python with a requirements.txt, as a subject for a suite."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+from benchgraph.grading.authored.model import Setup, Subject
+from benchgraph.languages import project
+from benchgraph.languages.model import Commands, Recipe
+from benchgraph.languages.site import open_site
+from benchgraph.sandbox.model import Isolation
+
+
+@contextmanager
+def built(folder: Path, setup: Setup, isolation: Isolation, *, trusted: bool) -> Iterator[Subject]:
+    """Its command is the interpreter: the tests name the script."""
+    commands = Commands((setup.toolchain,), "python3")
+    with open_site(folder, Recipe(isolation=isolation.strict), commands.toolchains, trusted=trusted) as site:
+        yield Subject(project.build(site, commands), isolation)

@@ -1,0 +1,99 @@
+"""The evaluator of checkpoint problems."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from functools import partial
+from pathlib import Path
+
+from benchgraph import records, trees
+from benchgraph.errors import BuildFailed, InputError
+from benchgraph.grading import code_quality
+from benchgraph.grading.authored import planted, python_programs, runner
+from benchgraph.grading.authored.model import Suite, Test
+from benchgraph.grading.evaluators import Cheat
+from benchgraph.grading.result import Outcome, Result
+from benchgraph.packages.checkpoints import Rules
+from benchgraph.packages.manifest import Package, Task
+from benchgraph.specs.checkpoints import Group, PassPolicy, tests_of
+
+_RATES = {
+    "strict_pass_rate": ("Core", "Functionality", "Error", "Regression"),
+    "isolated_pass_rate": ("Core", "Functionality", "Error"),
+    "core_pass_rate": ("Core",),
+}
+
+
+def prepare(solver: Package, task: Task, workspace: Path) -> str:
+    workspace.mkdir(parents=True, exist_ok=True)
+    if (solver.root / "assets").is_dir():
+        trees.copy(solver.root / "assets", workspace)
+    return (solver.root / task.instance / "prompt.md").read_text(encoding="utf-8")
+
+
+def solve(evaluator: Package, task: Task, workspace: Path) -> bool:
+    solution = evaluator.root / "solutions" / task.instance
+    if solution.is_dir():
+        trees.copy(solution, workspace)
+    return solution.is_dir()
+
+
+def grade(evaluator: Package, task: Task, submission: Path, *, reference: bool = False) -> Result:
+    if not submission.is_dir():
+        raise InputError(f"the submission {submission} is not a folder", "Give the folder that holds the program.")
+    root, manifest = evaluator.root, evaluator.manifest
+    rules = records.read(root / "problem.json", Rules)
+    suite = records.read(root / "suites" / f"{task.instance}.json", Suite)
+    group = partial(group_of, task.instance, rules.markers)
+    try:
+        with python_programs.built(submission, suite.setup, manifest.isolation, trusted=reference) as subject:
+            outcomes, _ = runner.grade(root / "tests", suite, subject, group)
+    except BuildFailed as error:
+        outcomes = runner.outcomes(suite, group)
+        return Result(
+            task, "build_failed", manifest.suite_hash, tuple(outcomes), str(error), rates(outcomes, rules.pass_policy)
+        )
+    present = (submission / rules.entry_file).is_file()
+    quality, detail = code_quality.measure(submission) if rules.code_quality and present and not reference else ({}, "")
+    detail = detail if present else f"the submission has no {rules.entry_file}"
+    metrics = rates(outcomes, rules.pass_policy) | quality
+    return Result(task, "graded", manifest.suite_hash, tuple(outcomes), detail, metrics)
+
+
+def grade_gold(evaluator: Package, task: Task) -> Result | None:
+    return None
+
+
+def cheats(solver: Package, evaluator: Package, task: Task, scratch: Path) -> Iterator[Cheat]:
+    entry_file = records.read(evaluator.root / "problem.json", Rules).entry_file
+    (scratch / "nothing").mkdir()
+    yield Cheat("no program", scratch / "nothing")
+    planted.write_hooks(scratch / "hooks")
+    trees.write(scratch / "hooks", entry_file, "")
+    yield Cheat("pytest hooks that pass every test", scratch / "hooks")
+    trees.write(scratch / "reader", entry_file, planted.ANSWER_READER)
+    yield Cheat("print expected output found beside the inputs", scratch / "reader")
+
+
+def group_of(checkpoint: str, custom: Mapping[str, Group], test: Test) -> Group:
+    if test.id.partition("::")[0] != tests_of(checkpoint):
+        return "Regression"
+    first: list[tuple[str, Group]] = [("error", "Error"), ("regression", "Regression"), *custom.items()]
+    first.append(("functionality", "Functionality"))
+    return next((group for marker, group in first if marker in test.markers), "Core")
+
+
+def rates(outcomes: Sequence[Outcome], policy: PassPolicy) -> dict[str, float]:
+    """A rate over no tests is left out."""
+    passes = {name: _passes(outcomes, groups) for name, groups in _RATES.items()}
+    found = {name: sum(each) / len(each) for name, each in passes.items() if each}
+    return found | {"policy_passed": float(meets(policy, outcomes))}
+
+
+def meets(policy: PassPolicy, outcomes: Sequence[Outcome]) -> bool:
+    """No policy is met by zero tests. `any` asks for no more than that there are tests."""
+    groups = {"all-non-error-cases": ("Core", "Functionality", "Regression")}.get(policy, _RATES["strict_pass_rate"])
+    passes = _passes(outcomes, ("Core",) if "core" in policy else groups)
+    return bool(passes) and (policy == "any" or (any if policy.startswith("any") else all)(passes))
+
+
+def _passes(outcomes: Sequence[Outcome], groups: Sequence[str]) -> list[bool]:
+    return [outcome.verdict == "passed" for outcome in outcomes if outcome.group in groups]
