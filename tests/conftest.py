@@ -34,3 +34,24 @@ def built(tmp_path_factory):
             return space
 
     return build
+
+
+@pytest.fixture(scope="session")
+def engine_address():
+    from engines import private_engine
+
+    with private_engine() as address:
+        yield address
+
+
+@pytest.fixture(autouse=True)
+def no_other_engine(monkeypatch, tmp_path_factory):
+    """No test reaches a Docker engine that it did not start."""
+    monkeypatch.setenv("DOCKER_HOST", f"unix://{tmp_path_factory.getbasetemp()}/absent.sock")
+
+
+@pytest.fixture
+def engine(engine_address, no_other_engine, monkeypatch):
+    """Points Docker's clients at the private engine, which has `engines.IMAGE`."""
+    monkeypatch.setenv("DOCKER_HOST", engine_address)
+    return engine_address

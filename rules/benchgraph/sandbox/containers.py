@@ -1,6 +1,8 @@
 """`docker-no-network`: the same worker as the first process of a container."""
 
 import contextlib
+import io
+import logging
 import os
 import re
 import socket
@@ -15,10 +17,12 @@ import docker
 import docker.errors
 from docker.types import Mount as Bind
 
-from benchgraph import machine, processes
-from benchgraph.errors import BuildFailed, InfrastructureError
+from benchgraph import machine, processes, records
+from benchgraph.errors import InfrastructureError
 from benchgraph.sandbox import toolchains
 from benchgraph.sandbox.model import HELPERS, SCRATCH, Box, Channel, Isolation, Mount
+
+log = logging.getLogger(__name__)
 
 LABEL = "benchgraph"
 
@@ -41,14 +45,34 @@ def image_identity(name: str) -> str:
         return "absent"
 
 
-def build_image(dockerfile: Path, tag: str) -> None:
-    """Build an image from a Dockerfile alone: the benchmark's other files, hidden tests among them, stay out."""
-    with _client() as client, dockerfile.open("rb") as recipe:
-        log = []
-        for event in client.build(fileobj=recipe, tag=tag, rm=True, forcerm=True, decode=True, labels={LABEL: "image"}):
-            log.append(event.get("stream", ""))
+def image_of(isolation: Isolation) -> str:
+    """The image's id. One that a Dockerfile describes is built when the engine does not have it."""
+    if not (isolation.docker_image or isolation.dockerfile):
+        raise InfrastructureError("docker-no-network needs an image", "Set docker_image, or add Dockerfile.dev.")
+    name = isolation.docker_image or f"{LABEL}:{records.digest(isolation.dockerfile)[:16]}"
+    if not isolation.docker_image:
+        with machine.locked(machine.cache("images") / name):
+            if image_identity(name) == "absent":
+                _build(isolation.dockerfile or "", name)
+    with _client() as client:
+        found = str(client.inspect_image(name)["Id"])
+    machine.observe(image_identity, name)
+    return found
+
+
+def _build(dockerfile: str, tag: str) -> None:
+    """From the Dockerfile alone: the benchmark's other files, hidden tests among them, stay out."""
+    said = []
+    with _client() as client:
+        log.info("building the image %s", tag)
+        recipe = io.BytesIO(dockerfile.encode())
+        for event in client.build(fileobj=recipe, tag=tag, rm=True, forcerm=True, decode=True, network_mode="host"):
+            said.append(event.get("stream", ""))
             if "error" in event:
-                raise BuildFailed(f"the image did not build:\n{''.join(log)[-2000:]}{event['error']}", file=dockerfile)
+                cause = f"the image did not build:\n{''.join(said)[-2000:]}{event['error']}"
+                raise InfrastructureError(
+                    cause, "Correct Dockerfile.dev. It is built without other files, so it cannot COPY."
+                )
 
 
 def launch(box: Box, argv: tuple[str, ...]) -> Channel:
@@ -82,12 +106,8 @@ class _Container:
 
     def __init__(self, box: Box, argv: tuple[str, ...]) -> None:
         self._out, self._said = bytearray(), bytearray()
-        image = box.isolation.docker_image
-        if not image:
-            raise InfrastructureError("docker-no-network needs an image", "Set docker_image, or add Dockerfile.dev.")
+        image = image_of(box.isolation)
         with _client() as client:
-            client.inspect_image(image)
-            machine.observe(image_identity, image)
             created = client.create_container(
                 image,
                 entrypoint=list(argv),

@@ -19,6 +19,8 @@ HELPERS = "/.benchgraph/helpers"
 class Isolation:
     policy: Policy = "sandboxed-local"
     docker_image: str | None = None
+    dockerfile: str | None = None
+    """The text of Dockerfile.dev, for docker-no-network without an image."""
 
     @property
     def strict(self) -> "Isolation":

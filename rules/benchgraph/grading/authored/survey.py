@@ -41,7 +41,7 @@ def survey(tests: Path, setup: Setup, reference: Subject, *, working: bool = Tru
         with runner.staged(tests, suite, reference) as material, trees.scratch() as empty:
             hurried = replace(setup, timeout=min(setup.timeout, 2 + 3 * slowest))
             free = [
-                runner.run(material, hurried, idler, suite.lanes, "--tb=no", "--assert=plain").passed
+                runner.run(material, hurried, idler, suite.lanes, "--tb=native", "--assert=plain").passed
                 for idler in _idlers(empty, setup, reference)
             ]
     except runner.NoResult as error:
