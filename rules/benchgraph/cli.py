@@ -9,6 +9,7 @@ from benchgraph import machine
 from benchgraph.errors import BenchgraphError, InfrastructureError, InputError
 
 VERBS = {
+    "init": ("benchgraph.scaffold.command:main", "Make a workspace, and a benchmark in it"),
     "run": ("benchgraph.graph.commands:run", "Build targets (the default verb)"),
     "list": ("benchgraph.graph.commands:list_targets", "List the targets"),
     "why": ("benchgraph.graph.commands:why", "Say why a target is stale"),

@@ -19,7 +19,11 @@ def render(template: str, **values: object) -> str:
 
 
 def write_prompt(header: Header, source: Side, destination: Side, forbidden: Sequence[str], out: Path) -> None:
-    text = render(
+    out.write_text(translation_prompt(header, source, destination, forbidden), encoding="utf-8")
+
+
+def translation_prompt(header: Header, source: Side, destination: Side, forbidden: Sequence[str]) -> str:
+    return render(
         "translation.md.jinja",
         header=header,
         source=source,
@@ -27,4 +31,3 @@ def write_prompt(header: Header, source: Side, destination: Side, forbidden: Seq
         forbidden=forbidden,
         server=header.type == "server",
     )
-    out.write_text(text, encoding="utf-8")
