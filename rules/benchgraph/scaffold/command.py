@@ -48,7 +48,7 @@ def _files(options: argparse.Namespace, name: str, source: Path | None, folder: 
         key for key, value in vars(options).items() if value and key.startswith(("type", "source", "target"))
     ]
     kind = options.kind or ("translation" if for_translation else "cleanroom")
-    origin = source and os.path.relpath(source, folder)
+    origin = os.path.relpath(source, folder) if source else None
     if kind == "translation":
         return translation.files(options, name, origin)
     if for_translation:
