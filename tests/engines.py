@@ -15,7 +15,7 @@ import docker
 from benchgraph.sandbox.toolchains import own_python
 
 IMAGE = "benchgraph-test-base:1"
-PROGRAMS = """sh bash cat chmod cp cut date dirname env find grep head ipcmk ls mkdir mv readlink rm sed seq sleep sort stat
+PROGRAMS = """sh bash cat chmod cp cut date dirname env find grep head ipcmk ln ls mkdir mv readlink rm sed seq sleep sort stat
 tail tee touch tr true wc yes"""
 
 
@@ -64,6 +64,7 @@ def import_image(client, archive):
     with tarfile.open(archive, "w", dereference=True) as tar:
         for name, path in programs.items():
             tar.add(path, name)
+        tar.add("/usr/lib/locale/C.utf8")
         for path in sorted(libraries):
             tar.add(
                 path,

@@ -101,13 +101,13 @@ def _is_input(name: str, found: Run, working: bool) -> bool:
 
 
 def _idlers(empty: Path, setup: Setup, like: Subject) -> Iterator[Subject]:
-    """Programs that give one answer to everything. The first is the run command with nothing behind it."""
+    """Programs that give one answer to everything. Where the tests name the script, one is Python without it."""
     (empty / "tree").mkdir()
     commands: list[tuple[str, ...]]
     if server := like.server:
         commands = [("python3", "-c", _CONSTANT_SERVER, code, server.port_env_var) for code in ("200", "400", "404")]
     else:
-        yield replace(like, program=Program(empty, like.program.launch))
-        commands = [("sh", "-c", script, "program") for script in (SILENT, REFUSING)]
+        absent = ("python3",) if like.program.launch.argv == ("python3",) else ("sh", "-c", "exit 2")
+        commands = [absent, *(("sh", "-c", script, "program") for script in (SILENT, REFUSING))]
     for argv in commands:
         yield replace(like, program=Program(empty, Launch("idler", argv, toolchains=(setup.toolchain,))))
