@@ -16,6 +16,8 @@ VERBS = {
     "clean": ("benchgraph.graph.commands:clean", "Delete what targets built"),
     "forget": ("benchgraph.graph.commands:forget", "Make targets stale"),
     "grade": ("benchgraph.grading.command:main", "Grade a submission"),
+    "import": ("benchgraph.mining.importing:main", "Add a DomainEval dataset, or SyncBench's repositories"),
+    "sample": ("benchgraph.mining.sampling:main", "Draw a weighted sample of mined tasks"),
 }
 _ALIASES = {"info": "why"}
 _UNSUPPORTED = ("ignore", "reset-dep", "dumpdb", "strace", "tabcompletion", "auto")

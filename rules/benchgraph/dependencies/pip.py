@@ -37,8 +37,11 @@ def prefetch(project: Path, toolchain: str, isolation: Isolation, trusted: bool)
     )
 
 
-def packages(requirements: Iterable[str], toolchain: str, isolation: Isolation, *, trusted: bool) -> Path:
-    """A folder with these packages. Wheels need no code to run; a trusted sdist is built in a sandbox."""
+def packages(
+    requirements: Iterable[str], toolchain: str, isolation: Isolation, *, trusted: bool, exact: bool = False
+) -> Path:
+    """A folder with these packages and, unless `exact`, those that they need. Wheels need no code to run; a trusted
+    sdist is built in a sandbox."""
     from packaging.requirements import InvalidRequirement, Requirement
     from uv import find_uv_bin
 
@@ -52,6 +55,7 @@ def packages(requirements: Iterable[str], toolchain: str, isolation: Isolation, 
             raise refusal(line)
     wanted, text = version(toolchain, isolation), "\n".join(lines).encode()
     install = ["pip", "install", "--quiet", "--no-config", "--link-mode=copy", "--python-version", wanted]
+    install += ["--no-deps"] * exact
 
     def fill(folder: Path) -> None:
         (folder / "site").mkdir()
@@ -77,7 +81,7 @@ def packages(requirements: Iterable[str], toolchain: str, isolation: Isolation, 
             record.write_bytes(re.sub(rb"(?m)^bin/.*\n", b"", record.read_bytes()))
         (folder / "site/.lock").unlink(missing_ok=True)
 
-    return fetched("python", (lines, wanted, trusted), fill) / "site"
+    return fetched("python", (lines, wanted, trusted, *["exact"] * exact), fill) / "site"
 
 
 def version(toolchain: str, isolation: Isolation) -> str:

@@ -40,6 +40,8 @@ class Manifest:
     floors: dict[str, float] = field(default_factory=dict)
     """By instance, where tasks differ."""
     min_pass_rate: float = 1.0
+    requirements: tuple[str, ...] = ()
+    """In both packages: the exact Python packages, without their dependencies, that a solver's sandbox should have."""
     format_version: int = FORMAT_VERSION
 
 

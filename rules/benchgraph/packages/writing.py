@@ -16,5 +16,5 @@ def seal(manifest: Manifest, solver: Path, evaluator: Path, suite: Sequence[str]
     digests = {name: trees.digest(evaluator / name) for name in suite}
     suite_hash = records.digest((COMPARISON_VERSION, digests))[:16]
     public = Manifest(manifest.benchmark, manifest.tasks, manifest.toolchains, manifest.isolation)
-    records.write(solver / "manifest.json", public)
+    records.write(solver / "manifest.json", replace(public, requirements=manifest.requirements))
     records.write(evaluator / "manifest.json", replace(manifest, suite_hash=suite_hash))
