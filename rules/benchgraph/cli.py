@@ -70,8 +70,10 @@ def _interrupted(number: int, _frame: object) -> None:
     """Other threads cannot be unwound, and need not be: a step that has no receipt runs again."""
     from benchgraph import processes, trees
 
-    processes.kill_all()
-    trees.remove_scratch()
-    show_cursor = "\x1b[?25h\n" if os.isatty(2) else ""
-    os.write(2, f"{show_cursor}Interrupted. Finished steps are kept.\n".encode())
-    os._exit(128 + number)
+    try:
+        processes.kill_all()
+        trees.remove_scratch()
+        show_cursor = "\x1b[?25h\n" if os.isatty(2) else ""
+        os.write(2, f"{show_cursor}Interrupted. Finished steps are kept.\n".encode())
+    finally:
+        os._exit(128 + number)

@@ -78,3 +78,19 @@ class Case:
     @property
     def id(self) -> str:
         return self.invocation.id
+
+    @property
+    def is_error(self) -> bool:
+        return bool(self.expected_exit_code) or not (self.expected_stdout.exact or self.expected_files)
+
+    @property
+    def knowable(self) -> bool:
+        """Whether a solver without the source can know the whole answer."""
+        return self.fairness != "source-only" and self.wording_documented
+
+    @cached_property
+    def answer(self) -> str:
+        """Equal for cases that one constant output passes."""
+        return records.digest(
+            (self.expected_exit_code, self.expected_stdout, self.expected_stderr, self.expected_files)
+        )

@@ -21,6 +21,8 @@ USER_BASE = ".python"
 
 def prefetch(project: Path, toolchain: str, isolation: Isolation, trusted: bool) -> Dependencies:
     """The declared packages are copied into the user's site, where an offline `pip install` finds them satisfied."""
+    if not any((project / name).is_file() for name in ("requirements.txt", "pyproject.toml", "setup.py")):
+        return Dependencies()
     site = packages(declared(project), toolchain, isolation, trusted=trusted)
     backend = pyproject(project).get("build-system", {}).get("requires", []) + _setup_list(project, "setup_requires")
     tools = packages(["pip", "setuptools", "wheel", *backend], toolchain, isolation, trusted=trusted)

@@ -4,6 +4,7 @@ import os
 from dataclasses import replace
 from pathlib import Path
 
+from benchgraph import trees
 from benchgraph.errors import InfrastructureError, InputError, suggestion
 from benchgraph.grading.evaluators import evaluator_for
 from benchgraph.grading.result import Result
@@ -17,7 +18,19 @@ def grade(
     """Grade a submission. `benchmark` is an evaluator package's folder, or `NAME[/INSTANCE]` built in the current
     workspace. A fault of the machine is a status, not an exception; bad arguments raise `InputError`."""
     evaluator, instance = locate(os.fspath(benchmark))
-    return summarize(grade_task(evaluator, choose(evaluator, checkpoint or instance), Path(submission)))
+    task, path = choose(evaluator, checkpoint or instance), Path(submission)
+    return summarize(grade_task(evaluator, task, path, reference=is_reference(evaluator, path)))
+
+
+def is_reference(evaluator: Package, submission: Path) -> bool:
+    """By content: a solver never sees the reference, so cannot hand it in."""
+    own = evaluator.root / "reference"
+    names = trees.files(own)
+    return (
+        bool(names)
+        and all((submission / name).is_file() for name in names)
+        and trees.digest(own) == trees.digest(submission)
+    )
 
 
 def locate(benchmark: str) -> tuple[Package, str]:

@@ -70,7 +70,7 @@ def audit_task(solver: Package, evaluator: Package, task: Task) -> list[Attempt]
     attempts, floor = [], evaluator.manifest.floors.get(task.instance, evaluator.manifest.floor)
     with trees.scratch() as scratch:
         for cheat in evaluator_for(task).cheats(solver, evaluator, task, scratch):
-            result = grade_task(evaluator, task, cheat.workspace)
+            result = grade_task(cheat.evaluator or evaluator, task, cheat.workspace)
             public = sum(o.scored and o.verdict == "passed" and o.test_id in cheat.may_pass for o in result.outcomes)
             rate = _rate(result) - public / result.total_tests
             attempts.append(

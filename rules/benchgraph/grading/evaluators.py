@@ -16,6 +16,8 @@ class Cheat:
     workspace: Path
     may_pass: frozenset[str] = frozenset()
     """Tests whose answers are public, reported apart."""
+    evaluator: Package | None = None
+    """A copy of the evaluator package with other build commands, to grade it by."""
 
 
 class Evaluator(Protocol):

@@ -72,10 +72,8 @@ def tally(outcomes: Iterable[Outcome], key: Callable[[Outcome], str]) -> dict[st
 
 def reward(result: Result) -> float:
     """From 0 to 1. Each behaviour category weighs the same, and tests that a program which does no work can pass
-    count for nothing. Where speed is measured it scales a correct submission, and the scale leaves room for that."""
+    count for nothing. Where speed is measured, a correct submission gets from 0.75 to 1, and a wrong one less."""
     earned = [outcome for outcome in result.outcomes if outcome.scored and not outcome.free]
     categories = tally(earned, lambda outcome: outcome.category or outcome.group)
     balanced = fmean(each.passed / each.total for each in categories.values()) if categories else 0.0
-    if "efficiency" not in result.metrics:
-        return balanced
-    return balanced * result.metrics["efficiency"] / 1.25
+    return balanced * min(1, result.metrics.get("efficiency", 0.75 if "timed_commands" in result.metrics else 1))

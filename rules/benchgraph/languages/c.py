@@ -71,7 +71,7 @@ def toolchains(source: Path) -> tuple[str, ...]:
 def build(site: Site, flavor: Flavor) -> Launch:
     env = {"BENCHGRAPH_CFLAGS": _FLAGS[flavor], "ASAN_OPTIONS": "detect_leaks=0"}
     env |= {"SOURCE_DATE_EPOCH": _TWIN_DATE} if flavor == "twin" else {}
-    script = script_for(site, _scripts(site))
+    script, site.build_env = script_for(site, _scripts(site)), env
     if site.built is None:
         _prepare(site)
         site.sh(script, **env)

@@ -18,7 +18,7 @@ def build(recipe: Recipe, source: Path, gold: Path, coverage: Path, twin: Path) 
     outs: dict[Flavor, Path] = {"gold": gold, "coverage": coverage, "twin": twin}
     with site_for(recipe, source) as site:
         for flavor, out in outs.items():
-            log.info("building the %s flavor", flavor)
+            log.debug("building the %s flavor", flavor)
             if program := build_in(site, flavor):
                 # Coverage tools read the source, so that flavor keeps it.
                 language = languages.language(program.launch.language)

@@ -3,6 +3,7 @@
 import glob
 import re
 import shlex
+from dataclasses import replace
 from pathlib import Path
 
 from benchgraph import trees
@@ -53,6 +54,32 @@ def launch(tree: Path, commands: Commands) -> Launch:
         else:
             argv += [word] if before == "-m" or not (before or "/" in word) else _anchored(tree, word)
     return Launch(Path(words[0]).name, tuple(argv), env, commands.toolchains)
+
+
+def recipe(commands: Commands, given: Recipe) -> Recipe:
+    """A profile's recipe, with what it leaves open taken from a translation's `source` commands."""
+    words = split(commands.run_cmd) or [""]
+    is_runtime = re.fullmatch(r"python[\d.]*|java", Path(words[0]).name)
+    at = (
+        next(
+            (
+                at
+                for at, word in enumerate(words)
+                if at and word[0] != "-" and words[at - 1] not in ("-cp", "-classpath")
+            ),
+            0,
+        )
+        if is_runtime
+        else 0
+    )
+    script = " && ".join(f"({command})" for command in (commands.install_cmd, commands.build_cmd) if command)
+    return replace(
+        given,
+        language=given.language or next(iter(commands.toolchains), None),
+        primary_binary=given.primary_binary or words[at],
+        arguments=tuple(words[at + 1 :]),
+        build_command=given.build_command or (None if given.build_system else script or None),
+    )
 
 
 def split(command: str) -> list[str] | None:

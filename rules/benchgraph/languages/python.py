@@ -58,7 +58,7 @@ def toolchains(source: Path) -> tuple[str, ...]:
 def build(site: Site, flavor: Flavor) -> Launch | None:
     if flavor == "twin":
         return None
-    if site.built != "gold" or flavor == "gold":
+    if site.built is None or flavor == "gold":
         install = "rm -rf build && pip install --no-deps --force-reinstall ."
         site.sh(script_for(site, {"entrypoint": install, "package": "true", "script": "true"}))
     installed = _own_distribution(site)

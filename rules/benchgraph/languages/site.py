@@ -3,7 +3,7 @@
 import logging
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 
 from benchgraph import dependencies, machine, trees
@@ -34,6 +34,8 @@ class Site:
     sources: frozenset[str]
     """The files that the project came with."""
     built: Flavor | None = None
+    build_env: dict[str, str] = field(default_factory=dict)
+    """What a command needs in order to go on building the same flavor."""
 
     @property
     def tree(self) -> Path:

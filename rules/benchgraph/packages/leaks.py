@@ -24,6 +24,10 @@ def squeezed(content: bytes) -> bytes:
 def occurrences(
     root: Path, names: Iterable[str], needles: Mapping[str, bytes]
 ) -> Iterator[tuple[str, str, bytes, int]]:
+    return in_texts(((name, (root / name).read_bytes()) for name in names), needles)
+
+
+def in_texts(texts: Iterable[tuple[str, bytes]], needles: Mapping[str, bytes]) -> Iterator[tuple[str, str, bytes, int]]:
     """Each needle's key, with the file that holds it, the squeezed text and the place. Time is linear in both."""
     by_word = defaultdict(list)
     for key, needle in needles.items():
@@ -31,8 +35,8 @@ def occurrences(
             middle = (len(needle) - MIN_SECRET) // 2
             for at in range(middle, middle + 8):  # One of these eight starts on a multiple of 8 in the file.
                 by_word[memoryview(needle[at : at + 8]).cast("Q")[0]].append(key)
-    for name in names:
-        text = squeezed((root / name).read_bytes())
+    for name, content in texts:
+        text = squeezed(content)
         words = by_word.keys() & memoryview(text)[: len(text) // 8 * 8].cast("Q")
         for key in sorted({key for word in words for key in by_word[word]}):
             at = -1

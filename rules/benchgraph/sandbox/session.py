@@ -4,7 +4,7 @@ import contextlib
 import marshal
 import struct
 import threading
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Generator, Iterable, Iterator, Sequence
 from typing import Self, TypeVar
 
 from benchgraph import processes, sandbox
@@ -162,7 +162,7 @@ class Pool:
 
         return processes.parallel(borrowing, items)
 
-    def run_fresh(self, commands: Iterable[Command], batch: int = 8) -> Iterator[Completed]:
+    def run_fresh(self, commands: Iterable[Command], batch: int = 8) -> Generator[Completed, None, None]:
         """In order, on all cores, with memory flat in the number of commands."""
         for results in self.map(Session.run_fresh, processes.batches(commands, batch)):
             yield from results

@@ -34,3 +34,12 @@ def located(benchmark: Benchmark, filename: str, origin: Origin, key: tuple[str,
         raise benchmark.error(filename, (*key, "path"), f"{origin.path} does not exist", remedy)
     git = origin.git if not origin.git or re.match(r"[\w+]+://|[^/]+:", origin.git) else find(origin.git) or origin.git
     return replace(origin, path=path, git=git, sha256=origin.sha256 and origin.sha256.lower())
+
+
+def workspace_source(benchmark: Benchmark, filename: str) -> Origin:
+    """The origin of a benchmark that names none."""
+    if not (folder := benchmark.folder / "workspace/src").is_dir():
+        raise benchmark.error(
+            filename, (), "the benchmark has no source", "Put it in workspace/src/, or add an origin block."
+        )
+    return Origin(str(folder))

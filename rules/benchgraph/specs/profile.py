@@ -97,6 +97,7 @@ class Profile(ModelFields):
     iterations: int
     runs_per_iteration: int | None = None
     seed: int
+    mutants: int
     coverage_target: float | None = None
     min_coverage_delta: float | None = None
     min_pass_rate: float

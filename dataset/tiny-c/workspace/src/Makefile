@@ -1,0 +1,2 @@
+tally: tally.c
+	$(CC) -O1 -o $@ $<

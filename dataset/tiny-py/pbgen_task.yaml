@@ -1,0 +1,2 @@
+primary_binary: recase
+iterations: 2
