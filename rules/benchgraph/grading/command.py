@@ -10,7 +10,7 @@ import msgspec
 from benchgraph import records
 from benchgraph.cases.render import visible
 from benchgraph.errors import InfrastructureError
-from benchgraph.grading import api
+from benchgraph.grading import api, junit
 from benchgraph.grading.result import Result
 from benchgraph.grading.summary import Summary, summarize
 
@@ -27,6 +27,7 @@ def main(arguments: Sequence[str]) -> int:
     parser.add_argument("--json", action="store_true", help="print the figures as JSON")
     parser.add_argument("--min-pass-rate", type=_rate, metavar="R", help="exit with 1 below this rate, from 0 to 1")
     parser.add_argument("--output", type=Path, metavar="FILE", help="also write every test's outcome there, as JSON")
+    parser.add_argument("--junit", type=Path, metavar="FILE", help="also write them there as JUnit XML")
     given = parser.parse_args(arguments)
     label = given.benchmark.partition("/")[0]
     by_name = (
@@ -49,6 +50,8 @@ def main(arguments: Sequence[str]) -> int:
     summary = summarize(result)
     if given.output:
         records.write(given.output, result)
+    if given.junit:
+        records.replace(given.junit, junit.xml(result))
     print(msgspec.json.format(msgspec.json.encode(summary)).decode() if given.json else visible(_text(result, summary)))
     if summary.test_pass_rate is None:
         print("error: the submission has no score", file=sys.stderr)

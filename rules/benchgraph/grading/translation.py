@@ -7,10 +7,13 @@ from pathlib import Path
 from benchgraph import records, trees
 from benchgraph.errors import BuildFailed
 from benchgraph.grading import generated, submissions
+from benchgraph.grading.authored import runner
+from benchgraph.grading.authored.model import Server, Subject, Suite, Test
 from benchgraph.grading.cheats import generated_cheats, source_cheats
 from benchgraph.grading.evaluators import Cheat
-from benchgraph.grading.result import Result
+from benchgraph.grading.result import Outcome, Result
 from benchgraph.languages.model import Commands, Program
+from benchgraph.packages import authored
 from benchgraph.packages.manifest import Package, Task
 from benchgraph.sandbox.model import Box
 
@@ -21,6 +24,8 @@ SIDES = "commands.json"
 class Sides:
     source: Commands
     destination: Commands
+    source_server: Server | None = None
+    destination_server: Server | None = None
 
 
 def prepare(solver: Package, task: Task, workspace: Path) -> str:
@@ -36,25 +41,43 @@ def solve(evaluator: Package, task: Task, workspace: Path) -> bool:
 
 
 def grade(evaluator: Package, task: Task, submission: Path, *, reference: bool = False) -> Result:
-    commands = records.read(evaluator.root / SIDES, Sides).destination
+    sides = records.read(evaluator.root / SIDES, Sides)
     try:
         with (
             submissions.unpacked(submission, "dst") as folder,
-            submissions.built(evaluator, folder, commands, reference=reference) as (program, box),
+            submissions.built(evaluator, folder, sides.destination, reference=reference) as (program, box),
         ):
-            return _tested(evaluator, task, program, box, commands)
+            return _tested(evaluator, task, program, box, sides.destination, sides.destination_server)
     except (BuildFailed, submissions.Disqualified) as error:
-        return submissions.unscored(evaluator, task, error, generated.missing(evaluator))
+        missing = runner.outcomes(suite, _group) if (suite := _suite(evaluator)) else []
+        return submissions.unscored(evaluator, task, error, (*missing, *generated.missing(evaluator)))
 
 
 def grade_gold(evaluator: Package, task: Task) -> Result:
-    gold, commands = Program.open(evaluator.root / "gold"), records.read(evaluator.root / SIDES, Sides).source
-    return _tested(evaluator, task, gold, gold.box(evaluator.manifest.isolation), commands)
+    gold, sides = Program.open(evaluator.root / "gold"), records.read(evaluator.root / SIDES, Sides)
+    return _tested(evaluator, task, gold, gold.box(evaluator.manifest.isolation), sides.source, sides.source_server)
 
 
-def _tested(evaluator: Package, task: Task, program: Program, box: Box, commands: Commands) -> Result:
+def _tested(
+    evaluator: Package, task: Task, program: Program, box: Box, commands: Commands, server: Server | None
+) -> Result:
     outcomes, metrics = generated.run(evaluator, program, box, commands.run_cmd)
-    return Result(task, "graded", evaluator.manifest.suite_hash, tuple(outcomes), metrics=metrics)
+    written, fault = list[Outcome](), ""
+    if suite := _suite(evaluator):
+        subject = Subject(program, box.isolation, server, box.hidden)
+        written, fault = runner.grade(evaluator.root / authored.FOLDER / authored.TESTS, suite, subject, _group)
+    if any(outcome.verdict != "passed" for outcome in written):
+        metrics.pop("efficiency", None)  # Speed counts only for a correct submission.
+    return Result(task, "graded", evaluator.manifest.suite_hash, (*written, *outcomes), fault, metrics)
+
+
+def _suite(evaluator: Package) -> Suite | None:
+    path = evaluator.root / authored.FOLDER / authored.SUITE
+    return records.read(path, Suite) if path.exists() else None
+
+
+def _group(_: Test) -> str:
+    return "authored"
 
 
 def cheats(solver: Package, evaluator: Package, task: Task, scratch: Path) -> Iterator[Cheat]:

@@ -6,7 +6,7 @@ from dataclasses import replace
 from benchgraph.grading.authored.prompt import write_prompt
 from benchgraph.grading.translation import Sides
 from benchgraph.graph.step import Step, reads, step, writes
-from benchgraph.kinds import closing, generated
+from benchgraph.kinds import authored, closing, generated
 from benchgraph.languages import project
 from benchgraph.languages.model import Commands
 from benchgraph.origins.source import source_step
@@ -22,12 +22,9 @@ from benchgraph.specs.origin import located, workspace_source
 def plan(benchmark: Benchmark) -> Iterator[Step]:
     spec, folder, name = translation.load(benchmark), benchmark.artifacts, benchmark.step_name
     profile = profiles.load(benchmark) if benchmark.file(profiles.FILE) else None
-    sides = Sides(
-        *(
-            Commands(of_language(s.language), s.run_cmd, s.install_cmd, s.build_cmd)
-            for s in (spec.source, spec.destination)
-        )
-    )
+    both = (spec.source, spec.destination)
+    ours, theirs = (Commands(of_language(s.language), s.run_cmd, s.install_cmd, s.build_cmd) for s in both)
+    sides = Sides(ours, theirs, *(authored.server(spec, side) for side in both))
     origin = (
         located(benchmark, translation.FILE, spec.origin)
         if spec.origin
@@ -55,6 +52,7 @@ def plan(benchmark: Benchmark) -> Iterator[Step]:
     else:
         yield source_step(benchmark, origin)
         yield step(name("gold"), project.build_source, sides.source, source, isolation, writes(gold))
+    yield from authored.suite_steps(benchmark, spec, isolation)
     forbidden = tuple(
         dict.fromkeys((*spec.forbidden_dependencies, *(profile.forbidden_dependencies if profile else ())))
     )
@@ -86,10 +84,12 @@ def plan(benchmark: Benchmark) -> Iterator[Step]:
         reads(folder / "prompt.md"),
         reads(gold),
         parts,
+        reads(authored.suite(benchmark)) if spec.testing else None,
         forbidden,
         min(spec.min_pass_rate, profile.min_pass_rate if profile else 1),
         reads(benchmark.folder / "reference"),
         writes(closing.solver(benchmark)),
         writes(closing.evaluator(benchmark)),
     )
+    yield from authored.author_steps(benchmark, spec)
     yield from closing.steps(benchmark, folder / generated.SUMMARY if profile else None)

@@ -12,7 +12,7 @@ from benchgraph.grading.translation import SIDES, Sides
 from benchgraph.languages import gold as golds
 from benchgraph.languages.model import Program, Recipe
 from benchgraph.languages.site import is_native
-from benchgraph.packages import generated, writing
+from benchgraph.packages import authored, generated, writing
 from benchgraph.packages.manifest import Manifest, Task
 from benchgraph.sandbox.model import Isolation
 
@@ -55,6 +55,7 @@ def write(
     prompt: Path,
     gold: Path,
     parts: generated.Generated | None,
+    surveyed: Path | None,
     forbidden: Sequence[str],
     min_pass_rate: float,
     reference: Path,
@@ -66,9 +67,11 @@ def write(
     withheld = records.read(parts.harvested, list[str]) if parts else []
     generated.refuse_leaks(solver, source, withheld, gold, parts.suite if parts else None)
 
-    total, free = generated.add(parts, evaluator, cleanroom=False) if parts else (0, 0)
+    counts = [generated.add(parts, evaluator, cleanroom=False)] if parts else []
+    counts += [authored.add(surveyed, solver, evaluator)] if surveyed else []
+    total, free = map(sum, zip(*counts, strict=True))
     trees.copy(gold, evaluator / "gold", bytecode=True)
-    if reference.is_dir():
+    if any(not Path(name).name.startswith(".") for name in trees.files(reference)):
         trees.copy(reference, evaluator / "reference")
     records.write(evaluator / SIDES, sides)
     guards = submissions.guards_for(source, Program.open(gold), tuple(forbidden), sides.destination.toolchains)
@@ -83,4 +86,4 @@ def write(
         floor=free / total,
         min_pass_rate=min_pass_rate,
     )
-    writing.seal(manifest, solver, evaluator, [FOLDER, SIDES])
+    writing.seal(manifest, solver, evaluator, [FOLDER, SIDES, *[authored.FOLDER] * bool(surveyed)])

@@ -9,6 +9,7 @@ from benchgraph.specs.origin import Origin
 
 FILE = "benchmark.yml"
 METADATA_FILE = "metadata.yml"
+DOCKERFILE = "Dockerfile.dev"
 
 Interface = Literal["cli", "server"]
 
@@ -56,10 +57,12 @@ class Translation:
     testing: Testing | None = None
     origin: Origin | None = None
     docker_image: str | None = None
+    dockerfile: str | None = None
+    """The text of Dockerfile.dev, set by `load` where it is the image."""
 
     @property
     def isolation(self) -> Isolation:
-        return Isolation(self.execution_policy, self.docker_image)
+        return Isolation(self.execution_policy, self.docker_image, self.dockerfile)
 
 
 @dataclass(frozen=True)
@@ -90,9 +93,19 @@ def load(benchmark: Benchmark) -> Translation:
     _check_metadata(benchmark, header)
     return replace(
         spec,
+        dockerfile=_dockerfile(benchmark)
+        if spec.execution_policy == "docker-no-network" and not spec.docker_image
+        else None,
         source=_with_language(benchmark, "source", spec.source, header.source_language),
         destination=_with_language(benchmark, "destination", spec.destination, header.target_language),
     )
+
+
+def _dockerfile(benchmark: Benchmark) -> str:
+    if not (path := benchmark.folder / DOCKERFILE).is_file():
+        remedy = f"Set docker_image, or add {DOCKERFILE}."
+        raise benchmark.error(FILE, ("execution_policy",), "docker-no-network needs an image", remedy)
+    return path.read_text(encoding="utf-8-sig", errors="replace")
 
 
 def _with_language(benchmark: Benchmark, key: str, side: Side, language: str) -> Side:

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 import msgspec
@@ -104,6 +104,8 @@ def staged(tests: Path, suite: Suite, subject: Subject) -> Iterator[Material]:
 def run(material: Material, setup: Setup, subject: Subject, lanes: int = 1, *extra: str) -> Run:
     """`extra` are more options for pytest."""
     found = Run()
+    if subject.server:
+        setup = replace(setup, options=(*setup.options, f"--api-port={subject.server.port}"))
     list(processes.parallel(lambda n: _run_lane(found, material, setup, subject, (n, lanes), extra), range(lanes)))
     return found
 

@@ -8,7 +8,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from benchgraph import trees
-from benchgraph.errors import InputError
+from benchgraph.errors import CheckFailed, InputError
 from benchgraph.grading.authored import runner
 from benchgraph.grading.authored.model import Setup, Subject, Suite
 from benchgraph.grading.authored.runner import Run
@@ -18,9 +18,8 @@ log = logging.getLogger(__name__)
 
 TESTS_PER_LANE = {4: 150, 2: 8, 1: 0}
 """The least that repays a lane's start."""
-SILENT = "exit 0"
-REFUSING = "echo 'error: invalid input' >&2; exit 1"
 
+_CONSTANT_ANSWERS = ("exit 0", "echo 'error: invalid input' >&2; exit 1", "echo usage >&2; exit 2", "echo output")
 _ANSWER = re.compile(r"expect|golden|snapshot|answer|solution|\.(out|err|stdout|stderr)$", re.IGNORECASE)
 _CONSTANT_SERVER = """import http.server as h, os, sys
 class Same(h.BaseHTTPRequestHandler):
@@ -55,7 +54,10 @@ def survey(tests: Path, setup: Setup, reference: Subject, *, working: bool = Tru
 def _learn(tests: Path, suite: Suite, reference: Subject, working: bool) -> tuple[Suite, float]:
     setup = suite.setup
     with runner.staged(tests, suite, reference) as material:
-        listed = runner.run(material, setup, replace(reference, server=None), 1, "--collect-only").collected
+        listing = runner.run(material, setup, reference, 1, "--collect-only")
+        if listing.fault:
+            raise CheckFailed(f"on the source, {listing.fault}", "Check run_cmd, port_env_var and startup_wait.")
+        listed = listing.collected
         if twice := [name for name, count in Counter(test.id for test in listed).items() if count > 1]:
             raise InputError(
                 f"two tests have the id {twice[0]}", "Name each file once, and give each test its own name."
@@ -70,7 +72,7 @@ def _learn(tests: Path, suite: Suite, reference: Subject, working: bool) -> tupl
             found, lanes = (found, lanes) if serial.passed == found.passed else (serial, 1)
         opened = {name for name, entry in trees.walk(material.shown.host) if _was_read(Path(entry.path))}
     if found.fault:
-        raise InputError(f"on the reference, {found.fault}", "Check run_cmd, port_env_var and startup_wait.")
+        raise CheckFailed(f"on the source, {found.fault}", "Correct the source, or the test that ends it.")
     if changed := {test.id for test in listed} ^ {test.id for test in found.collected}:
         raise InputError(f"the id {min(changed)} changes from run to run", "Give its parameters fixed ids.")
     shown = tuple(name for name in suite.shown if name in opened or _is_input(name, found, working))
@@ -107,7 +109,8 @@ def _idlers(empty: Path, setup: Setup, like: Subject) -> Iterator[Subject]:
     if server := like.server:
         commands = [("python3", "-c", _CONSTANT_SERVER, code, server.port_env_var) for code in ("200", "400", "404")]
     else:
-        absent = ("python3",) if like.program.launch.argv == ("python3",) else ("sh", "-c", "exit 2")
-        commands = [absent, *(("sh", "-c", script, "program") for script in (SILENT, REFUSING))]
+        is_interpreter = like.program.launch.argv == ("python3",)
+        commands = [("sh", "-c", script, "program") for script in _CONSTANT_ANSWERS[: 2 if is_interpreter else None]]
+        commands += [("python3",)] * is_interpreter
     for argv in commands:
         yield replace(like, program=Program(empty, Launch("idler", argv, toolchains=(setup.toolchain,))))

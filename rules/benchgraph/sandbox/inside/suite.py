@@ -41,6 +41,7 @@ class Files:
 
     def __init__(self, job: dict[str, Any]) -> None:
         self.tests, self.shared, self.shim = job["tests"] + "/", tuple(job["shared"]), os.path.basename(job["shim"])
+        self.program = os.getcwd() + "/"
         self.linked: set[str] = set()
         self.read: set[str] = set()
         self.named: set[str] = set()
@@ -48,6 +49,9 @@ class Files:
     def __call__(self, event: str, arguments: tuple[Any, ...]) -> None:
         if event in ("open", "os.listdir", "os.scandir") and isinstance(arguments[0], (str, bytes, os.PathLike)):
             self.opening(os.path.abspath(os.fsdecode(arguments[0])) + "/")
+        elif event == "exec" and (file := getattr(arguments[0], "co_filename", "")).startswith(self.program):
+            if not file.startswith(self.tests):
+                raise ImportError(f"{file} is the program's code, which must not run among the tests")
         elif event == "os.symlink":
             self.linked.add(os.path.realpath(os.fsdecode(arguments[0])) + "/")
         elif event == "subprocess.Popen":
