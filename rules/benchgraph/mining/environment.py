@@ -113,7 +113,10 @@ def _install(tree: Path, work: Path, asked: Environment, scripts: Sequence[str])
     if not (is_project or scripts):
         return
     trees.copy(tree, work / "tree")
-    needs = pip.prefetch(tree, asked.toolchain, asked.isolation, True)
+    for name in ("pyproject.toml", "setup.py", *("setup.cfg", "requirements.txt") * bool(scripts)):
+        if (tree / name).is_file():
+            trees.copy(tree / name, work / "declared" / name)
+    needs = pip.prefetch(work / "declared", asked.toolchain, asked.isolation, True)
     site = pip.packages(asked.requirements if scripts else (), asked.toolchain, asked.isolation, trusted=True)
     env = {**needs.env, "PIP_USER": "0", "SOURCE_DATE_EPOCH": str(trees.EPOCH), "PATH": "/deps/named/bin:$PATH"}
     env["PYTHONPATH"] = f"{env['PYTHONPATH']}:/deps/named:/deps/python"

@@ -38,8 +38,8 @@ def pip_installs(command: str) -> list[str] | None:
 
 
 def for_running(source: Path, built: Sequence[str]) -> list[str]:
-    """`built` is the Requires-Dist of the built project."""
-    return [line for line in built if not re.search(r"extra\s*==", line)] if built else pip.declared(source)
+    """`built` is the Requires-Dist of the built project. Without any, a requirements.txt may list tools too."""
+    return [line for line in built if not re.search(r"extra\s*==", line)] if built else _needed(pip.declared(source))
 
 
 def for_testing(source: Path, project: str, built: Sequence[str]) -> list[str]:
@@ -48,9 +48,13 @@ def for_testing(source: Path, project: str, built: Sequence[str]) -> list[str]:
         lines = [*_extras(built, purpose), *_groups(pip.pyproject(source), purpose), *_files(source, purpose)]
         for own in [Requirement(line) for line in lines if project and name_of(line) == project]:
             lines += _extras(built, "|".join(map(re.escape, own.extras)))
-        if wanted := [line for line in lines if name_of(line) and not _NOT_FOR_TESTS.fullmatch(name_of(line))]:
+        if wanted := _needed(lines):
             return wanted
-    return [line for line in _tox(source) if name_of(line) and not _NOT_FOR_TESTS.fullmatch(name_of(line))]
+    return _needed(_tox(source))
+
+
+def _needed(lines: Iterable[str]) -> list[str]:
+    return [line for line in lines if name_of(line) and not _NOT_FOR_TESTS.fullmatch(name_of(line))]
 
 
 def _extras(built: Iterable[str], pattern: str) -> Iterator[str]:

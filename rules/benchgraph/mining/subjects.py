@@ -74,14 +74,14 @@ def _try(bench: Trials, function: Covered) -> Tried:
     path, name = function.path, function.name
     tried = Tried(path, name, bench.survey.tests_of(function, bench.ground.max_tests))
     target = bench.repository.definition(path, name)
-    for reason, body in (("an empty body passes", "pass"), ("a raising body passes", "raise NotImplementedError")):
-        if bench.passes(Edit(path, name, target.doing(body)), tried.tests):
-            return replace(tried, rejected=reason)
     reference = bench.run(
         [Edit(path, name, target.rewritten(target.statements))], Request(tried.tests, stop=True, watch=True)
     )
     if not reference.passes(tried.tests):
         return replace(tried, rejected=f"the reference fails its tests alone: {reference.fault.error}")
+    for reason, body in (("an empty body passes", "pass"), ("a raising body passes", "raise NotImplementedError")):
+        if bench.passes(Edit(path, name, target.doing(body)), tried.tests, reference):
+            return replace(tried, rejected=reason)
     return replace(tried, signs=reference.signs)
 
 

@@ -73,8 +73,9 @@ class Trials:
             )
         )
 
-    def run(self, edits: Sequence[Edit], request: Request, attempt: int = 0) -> Run:
-        """Edits are to different files. Another `attempt` is another run of the same."""
+    def run(self, edits: Sequence[Edit], request: Request, attempt: int = 0, like: Run | None = None) -> Run:
+        """Edits are to different files. Another `attempt` is another run of the same. Tracing is a third of a short
+        run's cost, so one that does no more than the run `like` is taken to use what that used."""
         file = self.ground.memory / records.digest((self._setting, edits, request, attempt))[:32]
         with suppress(InputError):
             known = records.read(file, _Remembered)
@@ -84,17 +85,18 @@ class Trials:
         files = {edit.path: self.repository.module(edit.path).replaced(edit.name, edit.text) for edit in edits}
         slowest = max(self._seconds.get(test, self.benches.environment.timeout) for test in request.tests)
         limit = _LEAST_SECONDS + _SLOWDOWN * slowest
-        run = self.benches.run(files, replace(request, trace="all", trusted=True, limit=limit))
-        parts = self._parts(run)
-        run = replace(run, read=())
+        run = self.benches.run(files, replace(request, trace="" if like else "all", trusted=True, limit=limit))
+        parts = self._parts(like or run)
         records.replace(file, records.encode(_Remembered(parts, self._digest(parts), run)))
         self.ran.append(True)
         return run
 
-    def passes(self, edit: Edit, tests: tuple[str, ...]) -> bool:
+    def passes(self, edit: Edit, tests: tuple[str, ...], like: Run) -> bool:
         """For a variant that is likely to fail: the first file's tests go first, which spares collecting the rest."""
         first = tuple(test for test in tests if test.partition("::")[0] == min(tests).partition("::")[0])
-        return all(self.run([edit], Request(some, stop=True)).passes(some) for some in dict.fromkeys((first, tests)))
+        return all(
+            self.run([edit], Request(some, stop=True), like=like).passes(some) for some in dict.fromkeys((first, tests))
+        )
 
     def _parts(self, run: Run) -> tuple[str, ...]:
         if not run.finished:

@@ -173,7 +173,7 @@ class Job:
         pytest.hookimpl(trylast=True)(Job.pytest_collection_modifyitems)
         self.allow(request["limit"] + request["loading"])
         words = [*request["arguments"], *options, "--rootdir", self.tree, "--continue-on-collection-errors"]
-        words += [f"--maxfail={int(request['stop'])}", "--tb=short" if request["explain"] else "--tb=native"]
+        words += [f"--maxfail={int(request['stop'])}", "--tb=short" if request["explain"] else "--tb=no"]
         code = pytest.main([*words, "--color=no", "--no-header", "--no-summary"], plugins=[self])
         self.profile.disable()
         self.allow(0)
