@@ -3,7 +3,6 @@ coverage_exclude:
   - src/jv_dtoa.c   # vendored
   - src/lexer.c     # generated
   - src/parser.c    # generated
-  - src/*.[ly]      # the same code, under the names that its line directives give
   - src/jq_test.c   # test code
 
 docs: [/README.md, /NEWS.md, /jq.1.prebuilt, /docs/content/tutorial/, /docs/content/manual/v1.*/]

@@ -42,3 +42,12 @@ def replace(path: Path, content: bytes) -> None:
         aside.replace(path)
     finally:
         aside.unlink(missing_ok=True)
+
+
+def read_versioned(path: Path, kind: type[T], newest: int) -> T:
+    """For what users keep. A file from a later release is refused whole, not read in part."""
+    if (version := read(path, dict[str, msgspec.Raw]).get("format_version")) and bytes(version) not in [
+        b"%d" % (n + 1) for n in range(newest)
+    ]:
+        raise InputError(f"has format version {bytes(version).decode()}", "Upgrade benchgraph to open it.", path)
+    return read(path, kind)

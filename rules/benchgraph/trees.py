@@ -17,7 +17,7 @@ MAX_DEPTH = 100
 WORKSPACE_MARK = "artifacts/.workspace"
 
 _NOT_CONTENT = frozenset({".git", ".hg", ".svn", "__pycache__", ".pytest_cache", ".DS_Store"})
-_WORKSPACE = frozenset({"artifacts", "dataset", "experiments", "report"})
+_WORKSPACE = frozenset({"artifacts", "dataset", "experiments"})
 _scratch: set[Path] = set()
 
 

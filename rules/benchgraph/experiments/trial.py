@@ -1,7 +1,9 @@
-"""`trial.json`: one agent's attempt at one task. Its grade is `result.json` in the same folder."""
+"""What an experiment stores. `trial.json` is one agent's attempt at one task, and `result.json` beside it its grade."""
 
 from dataclasses import dataclass
+from pathlib import Path
 
+from benchgraph import records
 from benchgraph.packages.manifest import Task
 
 FORMAT_VERSION = 1
@@ -27,7 +29,25 @@ class Trial:
     model: str
     prompt_template: str
     repeat: int
-    seconds: float
-    timed_out: bool
-    usage: Usage
+    seconds: float = 0.0
+    timed_out: bool = False
+    usage: Usage = Usage()
+    unfinished_attempts: int = 0
     format_version: int = FORMAT_VERSION
+
+    @staticmethod
+    def open(path: Path) -> "Trial":
+        return records.read_versioned(path, Trial, FORMAT_VERSION)
+
+
+@dataclass(frozen=True)
+class Run:
+    """`experiment.json`: the trials that the experiment asks for now, by folder. Others in its folder are earlier ones."""
+
+    name: str
+    trials: dict[str, Trial]
+    format_version: int = FORMAT_VERSION
+
+    @staticmethod
+    def open(folder: Path) -> "Run":
+        return records.read_versioned(folder / "experiment.json", Run, FORMAT_VERSION)

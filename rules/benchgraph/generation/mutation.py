@@ -66,8 +66,9 @@ class Mutator:
         words = [f"{name}={values[0]}"] if len(values) == 1 and self.random.random() < 0.15 else [name, *values]
         first = sum(arg in self.vocabulary.subcommands for arg in given.args[:1])
         at = len(given.args) if self.random.random() < 0.15 else first
-        if re.fullmatch(r"-\w -\w+", " ".join((*words, *given.args[at : at + 1]))) and self.random.random() < 0.2:
-            return replace(given, args=(*given.args[:at], name + given.args[at][1:], *given.args[at + 1 :]))
+        following = "".join(given.args[at : at + 1])
+        if not values and re.fullmatch(r"-\w -\w+", f"{name} {following}") and self.random.random() < 0.2:
+            return replace(given, args=(*given.args[:at], name + following[1:], *given.args[at + 1 :]))
         return replace(given, args=(*given.args[:at], *words, *given.args[at:]), fixture_files=files)
 
     def with_word(self, given: Invocation, word: bytes) -> Invocation:

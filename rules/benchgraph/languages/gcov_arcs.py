@@ -4,6 +4,7 @@ GCC counts only the arcs off a spanning tree of each function. The notes file gi
 follow from the rule that what enters a block leaves it.
 """
 
+import os
 import struct
 import zlib
 from collections.abc import Callable, Iterator, Mapping
@@ -13,7 +14,7 @@ from typing import NamedTuple
 
 from benchgraph.languages.model import COSTLY, MAX_COUNT
 
-_FUNCTION, _ARCS = 0x01000000, 0x01430000
+_FUNCTION, _ARCS, _LINES = 0x01000000, 0x01430000, 0x01450000
 _ON_TREE, _FAKE = 1, 2
 _REMEMBERED = 50_000
 
@@ -32,9 +33,9 @@ class Reader:
         for name, content in notes.items():
             with suppress(struct.error, ValueError):
                 graphs = {
-                    key: _solve(arcs, (zlib.crc32(path.encode(errors="replace") + key[4:]) << 18))
-                    for key, path, arcs in _functions(content)
-                    if counts(path)
+                    key: _solve(arcs, (zlib.crc32(paths[0].encode(errors="replace") + key[4:]) << 18))
+                    for key, paths, arcs in _functions(content)
+                    if any(map(counts, set(paths)))
                 }
                 if graphs:
                     self._graphs[name.removesuffix("gcno") + "gcda"] = graphs
@@ -73,7 +74,7 @@ def _taken(graph: _Graph | None, piece: bytes) -> list[int]:
     return [first + (i << 2) + (n if 0 < (n := counts[i]) < 3 else 3) for i in compress(range(len(counts)), counts)]
 
 
-def _functions(content: bytes) -> Iterator[tuple[bytes, str, list[tuple[int, int, int]]]]:
+def _functions(content: bytes) -> Iterator[tuple[bytes, list[str], list[tuple[int, int, int]]]]:
     unit = _unit(content)
 
     def text(at: int) -> tuple[str, int]:
@@ -82,7 +83,7 @@ def _functions(content: bytes) -> Iterator[tuple[bytes, str, list[tuple[int, int
 
     folder, at = text(16 if unit == 1 else 12)
     at += 4
-    current: tuple[bytes, str, list[tuple[int, int, int]]] | None = None
+    current: tuple[bytes, list[str], list[tuple[int, int, int]]] | None = None
     while at + 8 <= len(content):
         tag, size = struct.unpack_from("<2I", content, at)
         at += 8
@@ -90,7 +91,10 @@ def _functions(content: bytes) -> Iterator[tuple[bytes, str, list[tuple[int, int
             if current:
                 yield current
             path = text(text(at + 12)[1] + 4)[0]
-            current = (content[at : at + 12], path if path.startswith("/") else f"{folder}/{path}", [])
+            current = (content[at : at + 12], [os.path.join(folder, path)], [])  # noqa: PTH118
+        elif tag == _LINES and current:
+            # Generated code can hold lines of a file that a person wrote, such as a grammar's actions.
+            current[1].append(os.path.join(folder, text(at + 8)[0]))  # noqa: PTH118
         elif tag == _ARCS and current:
             source, *rest = struct.unpack_from(f"<{size * unit // 4}I", content, at)
             current[2].extend((source, to, flags) for to, flags in zip(rest[::2], rest[1::2], strict=False))

@@ -5,7 +5,6 @@ from pathlib import Path
 from typing import Literal
 
 from benchgraph import records
-from benchgraph.errors import InputError
 from benchgraph.sandbox.model import Isolation
 
 FORMAT_VERSION = 1
@@ -52,7 +51,4 @@ class Package:
 
     @staticmethod
     def open(root: Path) -> "Package":
-        manifest = records.read(root / "manifest.json", Manifest)
-        if manifest.format_version > FORMAT_VERSION:
-            raise InputError(f"has format version {manifest.format_version}", "Upgrade benchgraph to open it.", root)
-        return Package(root, manifest)
+        return Package(root, records.read_versioned(root / "manifest.json", Manifest, FORMAT_VERSION))
