@@ -6,6 +6,7 @@ from collections.abc import Iterable
 from contextlib import suppress
 from pathlib import Path
 
+from benchgraph import trees
 from benchgraph.dependencies.model import Dependencies, declarations, fetched, online, refusal
 from benchgraph.sandbox.model import Isolation, Mount
 
@@ -13,6 +14,15 @@ _ONLY_CENTRAL = b"""<settings><mirrors><mirror>
 <id>none</id><mirrorOf>*,!central</mirrorOf><url>file:///nowhere</url><blocked>true</blocked>
 </mirror></mirrors></settings>"""
 FETCH = "org.apache.maven.plugins:maven-dependency-plugin:3.8.1"
+_TEST_RUNNERS = f""" || exit; cd /deps/repository
+get() {{ mvn -B -q -s /deps/project/settings.xml -Dmaven.repo.local=$PWD {FETCH}:get -Dartifact=$1; }}
+for version in $(ls org/apache/maven/plugins/maven-surefire-plugin); do
+  for runner in junit3 junit4 junit-platform; do get org.apache.maven.surefire:surefire-$runner:$version; done
+done
+for jar in $(find org/junit/platform -name 'junit-platform-commons-*.jar'); do
+  for part in launcher engine; do get org.junit.platform:junit-platform-$part:$(basename $(dirname $jar)); done
+done; true"""
+"""Surefire chooses these only when it runs tests, so no goal fetches them ahead."""
 _COORDINATE = re.compile(r"""["']([\w.-]+):([\w.-]+):([\w.-]+)["']""")
 _SETUP = """mkdir -p ~/.m2 ~/.gradle; cp -rs /deps/maven/repository ~/.m2/repository
 find ~/.m2 \\( -name _remote.repositories -o -name '*.lastUpdated' -o -name resolver-status.properties \\) -delete
@@ -30,7 +40,9 @@ def prefetch(project: Path, toolchain: str, isolation: Isolation, trusted: bool)
         ):
             raise refusal("a repository named central")
         goal = f"{FETCH}:go-offline {FETCH}:resolve {FETCH}:resolve-plugins"
-        folder = _repository(files, goal, isolation, trusted)
+        goal += _TEST_RUNNERS * bool(trees.select(project, ["**/src/test/"]))
+        own_repositories = trusted and any(b"epository>" in pom for pom in files.values())
+        folder = _repository(files, goal, isolation, own_repositories)
     elif coordinates := _gradle_coordinates(project):
         folder = libraries(coordinates, isolation)
     else:
