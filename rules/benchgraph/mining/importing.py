@@ -61,6 +61,12 @@ def main(arguments: Sequence[str]) -> int:
     if given.path.suffix.lower() == ".json":
         _write(_from_syncbench(given.path, given.range))
         return 0
+    if not given.requirements and (shipped := _shipped_requirements(given.path)):
+        print(f"Using the versions in {shipped}")
+        given.requirements, given.python_version = (
+            shipped,
+            given.python_version or f"3.{shipped.stem.partition('_py3')[2]}",
+        )
     name = given.name or _plain(given.path.resolve().stem)
     spec = {
         "origin": {"path": str(given.path.resolve())},
@@ -76,6 +82,14 @@ def main(arguments: Sequence[str]) -> int:
     from benchgraph.graph.commands import run
 
     return run([f"build:{name}"])
+
+
+def _shipped_requirements(dataset: Path) -> Path | None:
+    """In a clone of DomainEval, the versions that its data was made with."""
+    found = (
+        file for folder in dataset.resolve().parents[:3] for file in sorted(folder.glob("setup/requirements_py3*.txt"))
+    )
+    return next(found, None)
 
 
 def _plain(name: str) -> str:
@@ -106,9 +120,8 @@ def _needs(dataset: Path, pinned: Path | None) -> list[str]:
     modules: set[str] = set()
     for subject in published.read(dataset):
         for code in (subject.method_code, *(test.test_code for test in subject.test_code_list)):
-            modules.update(name.partition(".")[0] for name in syntax.imported(found.tree)) if (
-                found := syntax.parse(code)
-            ) else None
+            if found := syntax.parse(code):
+                modules.update(name.partition(".")[0] for name in syntax.imported(found.tree))
     modules -= {*sys.stdlib_module_names, "pytest"}
     lines = {requirements.name_of(line): line for line in pip.requirement_file(pinned, pinned.parent)} if pinned else {}
     projects = {module: _PROJECTS.get(module, requirements.name_of(module)) for module in modules}

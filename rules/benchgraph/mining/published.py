@@ -81,8 +81,7 @@ def run(benches: Benches, subject: Subject, code: str) -> Run:
     for name, test in zip(tests_of(subject), subject.test_code_list, strict=True):
         start = "\n".join(future.findall(f"{test.code_start}\n{imports}{code}\n{test.test_code}"))
         parts = (future.sub("", f"{test.code_start}\n{imports}{code}"), future.sub("", test.test_code))
-        tail = "/" + "/".join(PurePosixPath(path).parts[-2:]).lstrip("/")
-        done = benches.run({}, Request(script=(start, *parts, subject.method_name, tail), watch=True))
+        done = benches.run({}, Request(script=(start, *parts, subject.method_name, path), watch=True))
         checks[name] = done.checks.get("script", done.fault) if not done.broken else done.broken
         signs.update(done.signs)
         if checks[name].verdict != "passed":

@@ -18,6 +18,7 @@ class Repository:
     def __init__(self, environment: Path) -> None:
         self.root, self.environment = environment / "tree", Environment.open(environment)
         self._modules: dict[str, Module | None] = {}
+        self._starts: dict[str, dict[int, str]] = {}
         self._digests: dict[str, str] = {}
 
     @cached_property
@@ -41,6 +42,12 @@ class Repository:
     def place(self, path: str) -> Place:
         return Place(self.module(path), self.environment.module_name(path), path.endswith("__init__.py"))
 
+    def starting_at(self, path: str, line: int) -> str | None:
+        if path not in self._starts:
+            definitions = module.definitions.values() if (module := self.find(path)) else ()
+            self._starts[path] = {each.first: each.name for each in definitions}
+        return self._starts[path].get(line)
+
     def digest(self, part: str) -> str:
         """Of `FILE`, of `FOLDER/` (its names), of `FILE::<module>` (all but bodies) or of `FILE::FUNCTION`."""
         if part not in self._digests:
@@ -55,7 +62,7 @@ class Repository:
             return trees.digest(self.root / path)
         definitions = module.definitions.values()
         if name != "<module>":
-            return [each.text for each in definitions if each.node.name == name]
+            return found.text if (found := module.definitions.get(name)) else None
         starts = ((each, syntax.first_line(each.statements[0])) for each in definitions if each.statements)
         bodies = {at for each, start in starts if start > each.node.lineno for at in range(start, each.last + 1)}
         return [line for at, line in enumerate(module.lines, 1) if at not in bodies]

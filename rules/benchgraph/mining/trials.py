@@ -10,7 +10,7 @@ from typing import NamedTuple
 from benchgraph import machine, records
 from benchgraph.errors import InputError
 from benchgraph.graph import code
-from benchgraph.mining.bench import Benches, Request, Run, source_of, without_parameters
+from benchgraph.mining.bench import Benches, Call, Request, Run, source_of, without_parameters
 from benchgraph.mining.repository import Repository
 from benchgraph.mining.survey import Survey
 
@@ -86,6 +86,7 @@ class Trials:
         slowest = max(self._seconds.get(test, self.benches.environment.timeout) for test in request.tests)
         limit = _LEAST_SECONDS + _SLOWDOWN * slowest
         run = self.benches.run(files, replace(request, trace="" if like else "all", trusted=True, limit=limit))
+        run = replace(run, calls=tuple(self._qualified(run.calls, edits)))
         parts = self._parts(like or run)
         records.replace(file, records.encode(_Remembered(parts, self._digest(parts), run)))
         self.ran.append(True)
@@ -97,6 +98,15 @@ class Trials:
         return all(
             self.run([edit], Request(some, stop=True), like=like).passes(some) for some in dict.fromkeys((first, tests))
         )
+
+    def _qualified(self, calls: Sequence[Call], edits: Sequence[Edit]) -> Iterator[Call]:
+        """The calls of modules and definitions, by their names and lines before the edits."""
+        spans = {e.path: (self.repository.definition(e.path, e.name), e.text.count("\n")) for e in edits}
+        for path, name, line in calls:
+            if path in spans and line >= (old := spans[path][0]).first:
+                line = old.last + 1 + past if (past := line - old.first - spans[path][1]) >= 0 else old.first
+            if found := name if name == "<module>" else self.repository.starting_at(path, line):
+                yield path, found, line
 
     def _parts(self, run: Run) -> tuple[str, ...]:
         if not run.finished:

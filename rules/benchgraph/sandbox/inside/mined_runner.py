@@ -139,16 +139,18 @@ class Job:
 
     def script(self) -> None:
         start, completion, test, name, path = self.request["script"]
+        places = (folder + path[at:] for folder in sys.path for at, sign in enumerate(path) if sign == "/")
+        installed = set(filter(os.path.exists, places))
 
         def trace(frame: Any, *_: object) -> None:
             code = frame.f_code
-            original = code.co_name == name and code.co_filename.endswith(path)
+            original = code.co_name == name and code.co_filename in installed
             if original and frame.f_back and frame.f_back.f_code.co_filename == "<completion>":
                 self.tell("signs", ["it calls the original"])
 
         self.tell("started", "script")
         self.allow(self.request["limit"])
-        sys.settrace(trace)
+        sys.settrace(trace if installed else None)
         space: dict[str, Any] = {}
         try:
             for label, text in (("<completion>", completion), ("<test>", test)):
