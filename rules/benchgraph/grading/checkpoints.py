@@ -1,6 +1,7 @@
 """The evaluator of checkpoint problems."""
 
 from collections.abc import Iterator, Mapping, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from functools import partial
 from pathlib import Path
 
@@ -10,7 +11,7 @@ from benchgraph.grading import code_quality
 from benchgraph.grading.authored import planted, python_programs, runner
 from benchgraph.grading.authored.model import Suite, Test
 from benchgraph.grading.evaluators import Cheat
-from benchgraph.grading.result import Outcome, Result
+from benchgraph.grading.result import Outcome, Result, Status
 from benchgraph.packages.checkpoints import Rules
 from benchgraph.packages.manifest import Package, Task
 from benchgraph.specs.checkpoints import Group, PassPolicy, tests_of
@@ -39,23 +40,28 @@ def solve(evaluator: Package, task: Task, workspace: Path) -> bool:
 def grade(evaluator: Package, task: Task, submission: Path, *, reference: bool = False) -> Result:
     if not submission.is_dir():
         raise InputError(f"the submission {submission} is not a folder", "Give the folder that holds the program.")
-    root, manifest = evaluator.root, evaluator.manifest
-    rules = records.read(root / "problem.json", Rules)
-    suite = records.read(root / "suites" / f"{task.instance}.json", Suite)
+    rules = records.read(evaluator.root / "problem.json", Rules)
+    present = (submission / rules.entry_file).is_file()
+    with ThreadPoolExecutor(1) as meanwhile:
+        wanted = rules.code_quality and present and not reference
+        measuring = meanwhile.submit(code_quality.measure, submission) if wanted else None
+        status, outcomes, fault = _tested(evaluator, task, rules, submission, reference)
+        quality, note = measuring.result() if measuring else ({}, "")
+    detail = fault or (note if present else f"the submission has no {rules.entry_file}")
+    metrics = rates(outcomes, rules.pass_policy) | quality
+    return Result(task, status, evaluator.manifest.suite_hash, tuple(outcomes), detail, metrics)
+
+
+def _tested(
+    evaluator: Package, task: Task, rules: Rules, submission: Path, reference: bool
+) -> tuple[Status, list[Outcome], str]:
+    suite = records.read(evaluator.root / "suites" / f"{task.instance}.json", Suite)
     group = partial(group_of, task.instance, rules.markers)
     try:
-        with python_programs.built(submission, suite.setup, manifest.isolation, trusted=reference) as subject:
-            outcomes, _ = runner.grade(root / "tests", suite, subject, group)
+        with python_programs.built(submission, suite.setup, evaluator.manifest.isolation, trusted=reference) as subject:
+            return "graded", *runner.grade(evaluator.root / "tests", suite, subject, group)
     except BuildFailed as error:
-        outcomes = runner.outcomes(suite, group)
-        return Result(
-            task, "build_failed", manifest.suite_hash, tuple(outcomes), str(error), rates(outcomes, rules.pass_policy)
-        )
-    present = (submission / rules.entry_file).is_file()
-    quality, detail = code_quality.measure(submission) if rules.code_quality and present and not reference else ({}, "")
-    detail = detail if present else f"the submission has no {rules.entry_file}"
-    metrics = rates(outcomes, rules.pass_policy) | quality
-    return Result(task, "graded", manifest.suite_hash, tuple(outcomes), detail, metrics)
+        return "build_failed", runner.outcomes(suite, group), str(error)
 
 
 def grade_gold(evaluator: Package, task: Task) -> Result | None:

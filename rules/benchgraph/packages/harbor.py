@@ -48,8 +48,8 @@ network_mode = "public"
 build_timeout_sec = 1800.0
 """
 _VERIFIER_IMAGE = """RUN pip3 install --no-cache-dir --target /opt/uv uv=={uv} \\
- && /opt/uv/bin/uv venv --native-tls --python '>=3.11' /opt/benchgraph \\
- && /opt/uv/bin/uv pip install --native-tls --no-cache --python /opt/benchgraph \\
+ && /opt/uv/bin/uv venv --python '>=3.11' /opt/benchgraph \\
+ && /opt/uv/bin/uv pip install --no-cache --python /opt/benchgraph \\
     {requirements}
 COPY . /tests/
 """

@@ -57,14 +57,29 @@ def verdicts(found):
 
 
 LIKE_A_CHILD = """
-def test_streams(sh):
-    done = sh("cat; echo $0 >&2; exit 3", "é x", input="a" * 200_000)
+ways = pytest.mark.parametrize("how", [{}, {"close_fds": True}], ids=["direct", "shim"])
+@ways
+def test_streams(sh, how):
+    done = sh("cat; echo $0 >&2; exit 3", "é x", input="a" * 200_000, **how)
     assert (done.returncode, done.stdout, done.stderr) == (3, "a" * 200_000, "é x\\n")
-def test_folder_and_variables(sh, tmp_path):
-    sh('echo "$A|$OWN|$PYTEST_CURRENT_TEST|$PYTHONUSERBASE" > out', cwd=tmp_path, env={**os.environ, "A": "1"})
+@ways
+def test_folder_and_variables(sh, tmp_path, how):
+    sh('echo "$A|$OWN|$PYTEST_CURRENT_TEST|$PYTHONUSERBASE" > out', cwd=tmp_path, env={**os.environ, "A": "1"}, **how)
     assert (tmp_path / "out").read_text() == "1|yes||\\n"
-def test_death_by_signal(sh):
-    assert sh("kill -TERM $$").returncode == -15
+@ways
+def test_death_by_signal(sh, how):
+    assert sh("kill -TERM $$", **how).returncode == -15
+@ways
+def test_own_time_limit(sh, how):
+    with pytest.raises(subprocess.TimeoutExpired):
+        sh("exec >&- 2>&-; sleep 600", timeout=0.2, **how)
+def test_merged_streams(program):
+    assert subprocess.check_output([program, "echo a; echo b >&2"], stderr=subprocess.STDOUT) == b"a\\nb\\n"
+def test_the_programs_modules_stay_out(sh, monkeypatch):
+    sh("touch theirs.py")
+    monkeypatch.syspath_prepend(os.getcwd())
+    with pytest.raises(ImportError, match="program's code"):
+        import theirs
 def test_signals_arrive(program):
     child = subprocess.Popen([program, "trap 'exit 7' INT; echo; while :; do sleep 0.05; done"], stdout=subprocess.PIPE)
     child.stdout.readline()
@@ -115,7 +130,7 @@ def test_link_to_the_answer(sh, tmp_path):
         **dict.fromkeys(("skips", "known_fault"), "skipped"),
         "hangs": "timeout",
     }, found.finished
-    assert len(found.finished) == 14
+    assert len(found.finished) == 21
     assert "PermissionError" in found.finished["test_it.py::test_link_to_the_answer"].reason
     assert "'1\\n' == '2'" in found.finished["test_it.py::test_fails"].reason
 

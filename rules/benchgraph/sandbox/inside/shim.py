@@ -16,9 +16,9 @@ FORWARDED = (1, 2, 3, 10, 12, 14, 15, 18, 28)
 GIVE_UP_TERMINAL = 0x5422
 
 
-def arguments() -> "list[bytes]":
-    words = sys.argv[1:]
-    if sys.argv[0].endswith("/uv"):  # `uv run [OPTIONS] SCRIPT`, as checkpoint suites spell it.
+def arguments(argv: "list[str]") -> "list[bytes]":
+    words = argv[1:]
+    if os.path.basename(argv[0]) == "uv":  # `uv run [OPTIONS] SCRIPT`, as checkpoint suites spell it.
         words = words[1:]
         while words and words[0].startswith("--"):
             words = words[2 if words[0] in ("--project", "--with", "--python") else 1 :]
@@ -49,25 +49,40 @@ def connect() -> _socket.socket:
     sys.exit("the program's sandbox does not answer")
 
 
-def main() -> None:
-    streams = [int(name) for name in os.listdir("/proc/self/fd") if os.path.lexists(f"/proc/self/fd/{name}")]
-    with open("/proc/self/environ", "rb") as file:  # Python changes its own copy.
-        env = dict(pair.partition(b"=")[::2] for pair in file.read().split(b"\0") if pair)
+def call(
+    argv: "list[str]", cwd: bytes, env: "dict[bytes, bytes]", streams: "dict[int, int]", umask: int, terminal: bool
+) -> _socket.socket:
+    """Start the program. `streams` has our descriptor for each of its own. Closing the link kills it."""
     env = {name: value for name, value in env.items() if not name.startswith(b"PYTEST_")}
-    request = marshal.dumps((arguments(), os.getcwdb(), BASE, env, streams, os.umask(0), gives_up_terminal()), 2)
+    request = marshal.dumps((arguments(argv), cwd, BASE, env, list(streams), umask, terminal), 2)
     link = connect()
-    rights = b"".join(stream.to_bytes(4, sys.byteorder) for stream in streams)
+    rights = b"".join(stream.to_bytes(4, sys.byteorder) for stream in streams.values())
     link.sendmsg([len(request).to_bytes(4, "little")], [(_socket.SOL_SOCKET, _socket.SCM_RIGHTS, rights)])
     link.sendall(request)
-    for number in FORWARDED:
-        _signal.signal(number, lambda number, _: link.send(bytes([number])))
-    for stream in streams:
-        os.close(stream)
+    return link
+
+
+def exit_code(link: _socket.socket) -> int:
     try:
         answer = link.recv(2)
     except OSError:
         answer = b""
-    code = int.from_bytes(answer, "little", signed=True) if len(answer) == 2 else -9
+    return int.from_bytes(answer, "little", signed=True) if len(answer) == 2 else -9
+
+
+def main() -> None:
+    streams = {int(name): int(name) for name in os.listdir("/proc/self/fd") if os.path.lexists(f"/proc/self/fd/{name}")}
+    with open("/proc/self/environ", "rb") as file:  # Python changes its own copy.
+        env = dict(pair.partition(b"=")[::2] for pair in file.read().split(b"\0") if pair)
+    terminal = gives_up_terminal()
+    _signal.pthread_sigmask(_signal.SIG_BLOCK, FORWARDED)  # The program may be answering before our handlers are set.
+    link = call(sys.argv, os.getcwdb(), env, streams, os.umask(0), terminal)
+    for number in FORWARDED:
+        _signal.signal(number, lambda number, _: link.send(bytes([number])))
+    _signal.pthread_sigmask(_signal.SIG_UNBLOCK, FORWARDED)
+    for stream in streams:
+        os.close(stream)
+    code = exit_code(link)
     if code < 0:
         if code != -9:
             _signal.signal(-code, _signal.SIG_DFL)

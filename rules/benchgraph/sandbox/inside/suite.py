@@ -142,7 +142,9 @@ def main() -> None:
     events = os.fdopen(os.dup(1), "w")
     os.dup2(2, 1)
     job = json.load(sys.stdin)
-    del sys.path[0], os.environ["PYTHONHASHSEED"]
+    del os.environ["PYTHONHASHSEED"]
+    __import__("direct").install(job["shim"])
+    del sys.path[0], sys.modules["direct"], sys.modules["shim"]  # A suite may have modules of these names.
     site.addsitedir(job["packages"])
     install_shim(job["shim"])
     import pytest
