@@ -105,6 +105,13 @@ def test_the_project_is_built_and_no_installed_copy_remains(workspace):
     assert (ready / "meta/iniconfig-99.1.dist-info/METADATA").exists()
 
 
+def test_an_old_conftest_gets_a_pytest_that_it_works_with(workspace):
+    workspace.write("lib/tests/conftest.py", "def pytest_ignore_collect(path, config):\n    pass\n")
+    workspace.write("lib/tests/test_it.py", "def test_it():\n    assert 1 + 1 == 2\n")
+    workspace.write("dataset/lib/mining.yml", "origin: {path: ../../lib}\n")
+    assert "1 tests pass" in workspace.run("tests:lib:survey").output
+
+
 def test_a_suite_that_cannot_run_says_why(workspace):
     workspace.write("lib/test_it.py", "import absent_package\n")
     workspace.write("dataset/lib/mining.yml", "origin: {path: ../../lib}\n")

@@ -6,7 +6,7 @@ from pathlib import Path
 from benchgraph.graph.step import Step, keeps, reads, step, writes
 from benchgraph.kinds import closing
 from benchgraph.mining import (
-    environment,
+    building,
     evaluation,
     history,
     instances,
@@ -42,7 +42,7 @@ def plan(benchmark: Benchmark) -> Iterator[Step]:
         yield step(name("tests"), published.check, source, reads(ready), *outputs)
     else:
         commands = (spec.install_command,) if isinstance(spec.install_command, str) else spec.install_command
-        yield step(name("gold"), environment.build, source, asked, commands, writes(ready))
+        yield step(name("gold"), building.build, source, asked, commands, writes(ready))
         yield from _mining(benchmark, spec, reads(ready))
     yield step(
         name("package"),

@@ -219,11 +219,11 @@ def for_grading(folder: Path, version: str) -> Iterator[Benches]:
         on_failure.pop_all()
     with _warm_lock:
         _warm.setdefault((folder, version), []).append(benches)
-        _cool(_MAX_WARM)
+        close_warm(_MAX_WARM)
 
 
 @atexit.register
-def _cool(kept: int = 0) -> None:
+def close_warm(kept: int = 0) -> None:
     while len(_warm) > kept:
         for benches in _warm.pop(next(iter(_warm))):
             benches.__exit__()

@@ -16,6 +16,9 @@ from benchgraph.mining.syntax import Definition, Function, Module
 
 Import = ast.Import | ast.ImportFrom
 
+_MAX_CHAIN = 100
+"""Of helpers that each need the next."""
+
 
 def code_of(response: str) -> str:
     """The first fenced block, or all of a response that has none."""
@@ -100,12 +103,15 @@ def _reachable(top: Sequence[ast.stmt], roots: Sequence[ast.stmt], taken: set[st
     kept: set[ast.stmt] = set()
     names = {node: (set(syntax.bound(node)) - taken, syntax.used(node)) for node in top}
     wanted, own = set().union(*map(syntax.used, roots)), set[str]()
-    while more := [
-        node
-        for node, (binds, uses) in names.items()
-        if node not in kept
-        if binds & wanted or (uses & own and target not in uses and not isinstance(node, Function | ast.ClassDef))
-    ]:
+    for _ in range(_MAX_CHAIN):
+        more = [
+            node
+            for node, (binds, uses) in names.items()
+            if node not in kept
+            if binds & wanted or (uses & own and target not in uses and not isinstance(node, Function | ast.ClassDef))
+        ]
+        if not more:
+            break
         kept.update(more)
         own.update(*(names[node][0] for node in more))
         wanted.update(*(names[node][1] for node in more))

@@ -44,11 +44,15 @@ def head_of(folder: str) -> str:
 
 def revision(origin: Origin) -> str:
     """The commit or, for an archive, what pins it."""
-    if origin.path:
-        return machine.observe(head_of, origin.path).partition("\n")[0]
-    if origin.git and origin.commit and not (origin.pypi or origin.url or origin.debian):
+    if head := _local_head(origin):
+        return head
+    if origin.git and origin.commit and not (origin.path or origin.pypi or origin.url or origin.debian):
         return git.commit_id(git.clone(origin.git, origin.commit), origin.commit) or origin.commit
     return origin.commit or origin.pypi or origin.sha256 or ""
+
+
+def _local_head(origin: Origin) -> str:
+    return machine.observe(head_of, origin.path).partition("\n")[0] if origin.path else ""
 
 
 def read(origin: Origin, environment: Path, survey: Path, dataset: str, out: Path) -> None:
@@ -75,7 +79,7 @@ def read(origin: Origin, environment: Path, survey: Path, dataset: str, out: Pat
 
 
 def _located(origin: Origin) -> tuple[Path, str]:
-    if origin.path and (head := revision(origin)):
+    if origin.path and (head := _local_head(origin)):
         clone = Path(origin.path)
     elif origin.git and origin.commit:
         clone, head = git.clone(origin.git, origin.commit), origin.commit

@@ -8,7 +8,7 @@ from pathlib import Path, PurePosixPath
 
 from benchgraph import processes, records
 from benchgraph.errors import CheckFailed
-from benchgraph.mining import domaineval, environment, subjects
+from benchgraph.mining import building, domaineval, subjects
 from benchgraph.mining.bench import Benches, Request, Run
 from benchgraph.mining.domaineval import Subject
 from benchgraph.mining.environment import Environment
@@ -20,7 +20,7 @@ def prepare(asked: Environment, out: Path) -> None:
     from benchgraph.dependencies import pip
 
     site = pip.packages(["pytest", *asked.requirements], asked.toolchain, asked.isolation, trusted=True)
-    records.write(out / "environment.json", replace(asked, requirements=environment.pins(site)))
+    records.write(out / "environment.json", replace(asked, requirements=building.pins(site)))
 
 
 def read(root: Path) -> Iterator[Subject]:

@@ -62,7 +62,7 @@ def _try_function(bench: Trials, function: Covered, versions: Sequence[Version],
             continue
         rollback = _try(bench, rollback, Request(tests, total=timeout))
         idle = (Edit(function.path, function.name, now.doing(body)) for body in ("pass", "raise NotImplementedError"))
-        if not rollback.rejected and any(bench.passes(each, tests, gold) for each in idle):
+        if rollback.failing and any(bench.passes(each, tests, gold) for each in idle):
             found = witnesses.find(bench, function, tests) if function.in_tests else ()
             rollback = replace(rollback, witnesses=found, rejected="" if found else "an emptied function passes")
         yield rollback
@@ -73,6 +73,8 @@ def _try(bench: Trials, rollback: Rollback, request: Request) -> Rollback:
     first = bench.run(edits, request)
     if reason := _unsound(first, request.tests):
         return replace(rollback, rejected=reason)
+    if not first.having("failed"):
+        return replace(rollback, passed=len(first.checks), log=f"0 failed, {len(first.checks)} passed\n")
     second = bench.run(edits, replace(request, explain=True), attempt=1, like=first)
     if _unsound(second, request.tests) or (failing := second.having("failed")) != first.having("failed"):
         return replace(rollback, rejected="the outcome is flaky")

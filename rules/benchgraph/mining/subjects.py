@@ -99,19 +99,13 @@ def select(
     commit, kept, rejected = history.revision(labels.origin), dict[str, Subject](), {}
     for each in candidates:
         target, subject = repository.definition(each.path, each.name), _subject(repository, each, labels, commit)
-        reason = each.rejected or _filtered(target, subject, filters)
-        reason = reason or "its code stands in a second place" * ((each.path, each.name) in repeated)
-        reason = reason or "its docstring or context holds the body" * _gives_away(
-            target, subject.instruction + subject.method_code_mask
-        )
-        if reason:
+        copied = "its code stands in a second place" if (each.path, each.name) in repeated else ""
+        if reason := each.rejected or _filtered(target, subject, filters) or copied:
             rejected[subject.id] = reason
-        else:
-            subject = _described(subject, target, *model) if model else subject
-            subject = (
-                replace(subject, id=f"{subject.id}-{records.digest(each.path)[:6]}") if subject.id in kept else subject
-            )
-            kept[subject.id] = subject
+            continue
+        if subject.id in kept:
+            subject = replace(subject, id=f"{subject.id}-{records.digest(each.path)[:6]}")
+        kept[subject.id] = _described(subject, target, *model) if model else subject
     domaineval.write_lines(out, kept.values())
     report(summary, "subjects", len(kept), rejected)
 
@@ -147,6 +141,8 @@ def _filtered(target: Definition, subject: Subject, filters: Functions) -> str:
         return "the body is too short" if lines < filters.min_body_lines else "the body is too long"
     if len(subject.method_code) > filters.max_characters:
         return "the code is too long"
+    if _gives_away(target, subject.instruction + subject.method_code_mask):
+        return "its docstring or context holds the body"
     unsafe = next((call for call in calls if any(fnmatchcase(call, each) for each in filters.unsafe_calls)), "")
     return unsafe and f"an unsafe call: {unsafe}"
 
