@@ -29,7 +29,14 @@ FOR_BUILDS = {
     "golang-go": "go",
 }
 FOR_JAVA_AND_RUST = {"default-jdk-headless": "javac", "maven": "mvn", "cargo": "cargo"}
-FOR_TESTS = {"docker.io": "dockerd", "containerd": "containerd", "runc": "runc", "chromium": "chromium"}
+FOR_TESTS = {
+    "docker.io": "dockerd",
+    "containerd": "containerd",
+    "runc": "runc",
+    "chromium": "chromium",
+    "procps": "pgrep",
+    "curl": "curl",
+}
 
 
 def say(text: str) -> None:

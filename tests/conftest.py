@@ -6,6 +6,7 @@ import pytest
 from filelock import FileLock
 from hypothesis import settings
 
+import programs
 from workspaces import Workspace
 
 settings.register_profile("quick", derandomize=True, max_examples=60, deadline=None, database=None)
@@ -28,7 +29,7 @@ def built(tmp_path_factory):
         with FileLock(shared / f"built-{name}.lock"):
             space = Workspace(shared / f"built-{name}")
             if not (space.root / "built").exists():
-                space.add(name)
+                programs.adder(space) if name == "adder" else space.add(name)
                 space.run(f"build:{name}")
                 space.write("built", "")
             return space
@@ -55,3 +56,9 @@ def engine(engine_address, no_other_engine, monkeypatch):
     """Points Docker's clients at the private engine, which has `engines.IMAGE`."""
     monkeypatch.setenv("DOCKER_HOST", engine_address)
     return engine_address
+
+
+@pytest.fixture
+def adder(workspace, built):
+    """A workspace of this test's own, in which the smallest benchmark is built."""
+    return workspace.copy_of(built("adder"))

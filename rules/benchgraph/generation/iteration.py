@@ -161,13 +161,13 @@ def _shapes(search: Search, samples: list[Candidate]) -> list[Invocation]:
         examples += [put(example, ("files", name), b"") for name in missing[:1]]
     shapes = [each for each in (*plain, *commands, *examples) if not search.rules.refusal(search.name, each)]
     starters = [_generated(Invocation(stdin=text)) for text in search.mutator.starters]
-    tried = [*starters, *search.random.sample(samples, min(len(samples), 6))]
+    tried = [*starters, *samples[:2], *search.random.sample(samples, min(len(samples), 6))]
     samples += starters
     runs = list(search.run([search.rules.complete(_fed(shape, sample)) for shape in shapes for sample in tried]))
     scores = []
     for at in range(len(shapes)):
         good = [run for run in runs[at * len(tried) : (at + 1) * len(tried)] if run.status in ("ok", "dummy")]
-        varied = len({run.answer for run in good}) > 1
+        varied = bool(good) and len({run.answer for run in runs[at * len(tried) : (at + 1) * len(tried)]}) > 1
         scores.append(varied * len(frozenset().union(*(run.features for run in good))))
     return [shapes[at] for at in sorted(range(len(shapes)), key=lambda at: -scores[at]) if scores[at]]
 

@@ -8,7 +8,7 @@ from pathlib import Path
 
 import msgspec
 
-from benchgraph import trees
+from benchgraph import languages, trees
 from benchgraph.cases import store
 from benchgraph.cases.case import Candidate, Invocation
 from benchgraph.generation import docs, examples, flags, splitting
@@ -92,7 +92,7 @@ def discover(
         len(found),
     )
     out.write_bytes(msgspec.yaml.encode(surface))
-    store.write_candidates(seeds, [*found, *_samples(texts)])
+    store.write_candidates(seeds, [*found, *_samples(source, texts)])
     log.info("%d docs, %d flags, %d subcommands, %d examples", len(names), len(listed), len(commands), len(found))
 
 
@@ -109,8 +109,12 @@ def _probe(program: Program, isolation: Isolation, rules: Rules, wanted: Sequenc
     return [Probe(each.args, *first) for each, first, second in pairs if first == second and first[1].strip()]
 
 
-def _samples(texts: dict[str, str]) -> Iterator[Candidate]:
-    """Blocks of the docs may be data that the program reads. The docs do not say what it answers."""
+def _samples(source: Path, texts: dict[str, str]) -> Iterator[Candidate]:
+    """Example files and blocks of the docs may be data that the program reads. The docs do not say what it answers."""
+    is_other = trees.matcher((*languages.NOT_FIRST_PARTY, "*.png", "*.gif", "*.jpg", "*.svg"))
+    for name in trees.select(source, ("example*", "sample*", "demo*"))[:_MAX_SAMPLES]:
+        if not is_other(name) and (source / name).stat().st_size < 16 << 10:
+            yield Candidate(Invocation(stdin=(source / name).read_bytes()), "generated", "sample", name, optional=True)
     found = {block: path for path, text in texts.items() for block in docs.blocks(text) if len(block) < 1500}
     found |= {text[:1500]: path for path, text in list(texts.items())[:5]}
     for block in list(found)[:: 1 + len(found) // _MAX_SAMPLES]:

@@ -1,0 +1,41 @@
+import programs
+from workspaces import Workspace
+
+HIDDEN = programs.ADDER.replace(
+    "    if (argc == 3) {",
+    r"""    if (argc == 4 && !strcmp(argv[1], "--secret-mode"))
+        return printf("secret %zu\n", strlen(argv[2])) < 0;
+    if (argc == 3) {""",
+)
+
+
+def test_the_search_finds_what_the_docs_do_not_say_and_the_seed_alone_decides(workspace, tmp_path):
+    other, fields = Workspace(tmp_path / "other"), {"iterations": 2, "runs_per_iteration": 200}
+    programs.adder(workspace, {"adder.c": HIDDEN}, **fields).run("build:adder", "jobs=1")
+    programs.adder(other, {"adder.c": HIDDEN}, **fields).run("build:adder", "jobs=3")
+    assert programs.outputs(workspace) == programs.outputs(other)
+    cases, summary = workspace.cases("adder"), workspace.json("artifacts/adder/reports/RUN_SUMMARY.json")
+    assert {case["fairness"] for case in cases if case["expected_stdout"]["exact"].startswith("secret")} == {
+        "source-only"
+    }
+    assert summary["line_coverage"] == 1 and summary["floor"] <= 0.02 and summary["error_share"] <= 0.3
+    graded = workspace.grade("adder", programs.script_submission(workspace, "#!/bin/sh\necho other words >&2; exit 2"))
+    assert graded["tests_passed"] == 0 and graded["pass_counts"]["undocumented-wording"] > 0
+    assert graded["total_tests"] == graded["total_counts"]["generated"] < len(cases)
+    label = other.run("gates:adder", "seed=1").stdout.partition(":")[0]
+    assert len({case["test_id"] for case in other.cases(label)} - {case["test_id"] for case in cases}) > len(cases) / 2
+
+
+def test_a_shell_suite_is_recorded_with_its_files_and_left_out_of_the_package(workspace):
+    code = '#include <stdio.h>\nint main(int c, char **v) { FILE *f = c == 2 ? fopen(v[1], "r") : 0; if (f) printf("first %c\\n", fgetc(f)); }'
+    script = '#!/bin/sh\nd=$(mktemp -d); echo Q > "$d/input.txt"\n./adder "$d/input.txt" | grep "first Q"\n'
+    programs.adder(workspace, {"adder.c": code, "tests/run.sh": script}, upstream_tests=[]).run("build:adder")
+    [case] = [case for case in workspace.cases("adder") if case["provenance"] == "upstream"]
+    assert (case["args"], case["fixture_files"], case["expected_stdout"]["exact"]) == (
+        ["input.txt"],
+        {"input.txt": "Q\n"},
+        "first Q\n",
+    )
+    assert workspace.json("artifacts/adder/search/harvested_files.json") == ["tests/run.sh"]
+    label = workspace.run("tests:adder:upstream", "withhold_upstream_tests=true").stdout.partition(":")[0]
+    assert workspace.json(f"artifacts/{label}/search/upstream.json") == {"candidates": []}
