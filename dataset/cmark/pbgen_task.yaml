@@ -3,7 +3,6 @@ origin:
   sha256: 6c7d2bcaea1433d977d8fed0b55b71c9d045a7cdf616e3cd2dce9007da753db3
 primary_binary: cmark
 coverage_exclude: [src/scanners.c, "src/*.inc"]  # generated
-runs_per_iteration: 8000
 upstream_tests:
   - files: /test/*.txt
     pattern: '^`{32} example.*\n(?P<markdown>(?:.*\n)*?)\.\n'

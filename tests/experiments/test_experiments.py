@@ -9,7 +9,7 @@ from model_server import ModelServer
 SOLVE = (
     """printf '#!/bin/sh\\necho "the total is $(($1 + $2))"\\n' > main.sh; echo 'cp main.sh executable' > compile.sh"""
 )
-ASK = 'python3 -c \'import os, urllib.request as r; r.urlopen(r.Request(os.environ["OPENAI_BASE_URL"] + "/chat/completions", b"{}", {"Authorization": os.environ["OPENAI_API_KEY"]}))\''
+ASK = 'curl -sf -d {} -H "Authorization: $OPENAI_API_KEY" $OPENAI_BASE_URL/chat/completions'
 
 
 def experiment(workspace, script=None, **fields):

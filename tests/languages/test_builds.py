@@ -5,7 +5,13 @@ import pytest
 
 import programs
 
-PYTHON = "import sys\ndef main():\n    if len(sys.argv) > 9:\n        print('many')\n    print('the total is', sum(int(w) for w in sys.argv[1:] if w.isdigit()))\n"
+PYTHON = """
+import sys
+def main():
+    if len(sys.argv) > 9:
+        print("many")
+    print("the total is", sum(int(word) for word in sys.argv[1:] if word.isdigit()))
+"""
 GO = """
 package main
 import ("fmt"; "os"; "strconv"; "time")

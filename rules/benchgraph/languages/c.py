@@ -33,13 +33,13 @@ DEBRIS = (
     ),
     *("**/CMakeFiles/**", "CMakeCache.txt", "*.cmake", ".ninja_*", "**/meson-*/**"),
 )
-RUNS = 20_000
+RUNS = 8_000
 
 _COMPILED = ("*.o", "*.lo", "*.a", "*.la", "*.so", "*.so.*", "*.gch", "*.gcno", "*.gcda")
 _TWIN_DATE = str(trees.EPOCH + 777 * 86400 + 12345)
 _FLAGS: dict[Flavor, str] = {
     "gold": "-g0",
-    "coverage": "-g0 -O0 -U_FORTIFY_SOURCE --coverage -fprofile-abs-path -fno-lto -w",
+    "coverage": "-g0 -O0 -U_FORTIFY_SOURCE --coverage -frandom-seed=0x1234 -fprofile-abs-path -fno-lto -w",
     "twin": "-g0 -O0 -U_FORTIFY_SOURCE -fsanitize=address,undefined,float-cast-overflow -fno-sanitize-recover=all "
     "-fno-sanitize=nonnull-attribute -fno-lto -static-libasan -static-libubsan -w",
 }

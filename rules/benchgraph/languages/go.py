@@ -20,7 +20,7 @@ from benchgraph.sandbox.model import Isolation, Mount
 
 SUFFIXES = (".go",)
 DEBRIS = ("*.go", "go.sum")
-RUNS = 12_000
+RUNS = 8_000
 
 _NO_CODE = re.compile(r"\s*([})\]]*,?|\} else \{|//.*)\s*")
 # Go reads the clock without the C library, so the twin's `time.Now` is moved by the same variable that moves others'.

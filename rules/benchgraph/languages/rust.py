@@ -35,7 +35,7 @@ DEBRIS = (
     "*.rlib",
     "*.profraw",
 )
-RUNS = 12_000
+RUNS = 8_000
 
 _FIND_TOOLS = """major=$(rustc -vV | sed -n 's/^LLVM version: \\([0-9]*\\).*/\\1/p')
 for tools in $(rustc --print sysroot)/lib/rustlib/*/bin /usr/lib/llvm-$major/bin; do [ -x $tools/llvm-cov ] && break; done
