@@ -44,5 +44,6 @@ with workspace() as root:
         ]
         bare, ours = (min(side) for side in zip(*pairs, strict=True))
         print(
-            f"{count} cases: {ours.wall:.2f} s against {bare.wall:.2f}, {ours.wall / bare.wall:.2f} times (CPU {ours.cpu / bare.cpu:.2f}); peak {ours.megabytes:.0f} MB"
+            f"{count} cases: {ours.wall:.2f} s against {bare.wall:.2f}, {ours.wall / bare.wall:.2f} times "
+            f"(CPU {ours.cpu / bare.cpu:.2f}); peak {ours.megabytes:.0f} MB"
         )

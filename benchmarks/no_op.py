@@ -65,5 +65,6 @@ with workspace("tiny-py") as root:
     snakefile(root, root / "snake", [*names, "tiny-py"])
     ours, theirs = cost([BIN / "doit", "build"], root, 2), cost(["snakemake", "--cores", "1"], root / "snake")
     print(
-        f"build of {COUNT}: {ours.cpu:.1f} CPU s and {ours.megabytes:.0f} MB; Snakemake {theirs.cpu:.1f} and {theirs.megabytes:.0f}: {ours.cpu / theirs.cpu:.2f} times"
+        f"build of {COUNT}: {ours.cpu:.1f} CPU s and {ours.megabytes:.0f} MB; "
+        f"Snakemake {theirs.cpu:.1f} and {theirs.megabytes:.0f}: {ours.cpu / theirs.cpu:.2f} times"
     )

@@ -3,11 +3,12 @@
 A step's receipt keeps each fact observed while it ran, and the step is stale once the fact changes.
 """
 
+import functools
 import importlib
 import os
 import shutil
-from collections.abc import Callable
-from contextlib import AbstractContextManager
+from collections.abc import Callable, Iterator
+from contextlib import AbstractContextManager, contextmanager
 from contextvars import ContextVar
 from pathlib import Path
 from typing import Any
@@ -32,8 +33,25 @@ def observe(probe: Callable[[str], str], subject: str) -> str:
     return value
 
 
+@contextmanager
+def observing() -> Iterator[dict[tuple[str, str], str]]:
+    """Gather the facts that are observed meanwhile."""
+    token = observed.set(facts := dict[tuple[str, str], str]())
+    try:
+        yield facts
+    finally:
+        observed.reset(token)
+
+
+_which = functools.cache(lambda name, path: shutil.which(name, path=path))
+
+
+def presence(path: str) -> str:
+    return "present" if Path(path).exists() else ""
+
+
 def tool_identity(name: str) -> str:
-    found = shutil.which(name) or name
+    found = _which(name, os.environ.get("PATH")) or name
     try:
         status = Path(found).stat()
     except OSError:

@@ -9,6 +9,7 @@ from contextlib import contextmanager
 from functools import cache
 from pathlib import Path
 
+from benchgraph import processes
 from benchgraph.errors import InputError
 
 EPOCH = 1_111_000_000
@@ -127,10 +128,13 @@ def remove(path: Path) -> None:
     try:
         shutil.rmtree(path)
     except (OSError, RecursionError):
-        import subprocess
+        open_up(path)
+        processes.run(["/bin/rm", "-rf", "--", path])
 
-        subprocess.run(["chmod", "-R", "u+rwX", "--", path], capture_output=True, check=False)
-        subprocess.run(["rm", "-rf", "--", path], capture_output=True, check=False)
+
+def open_up(path: Path) -> None:
+    """Let the owner read and delete all of a folder."""
+    processes.run(["/bin/chmod", "-R", "u+rwX", "--", path])
 
 
 @contextmanager

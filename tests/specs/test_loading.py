@@ -52,7 +52,8 @@ def test_a_file_as_people_save_it_reads_like_a_clean_one(load, saved):
         ("coverage_target: .nan\n", "must be a number"),
         ("origin:\n\tpath: x\n", ":2: not valid YAML"),
         ("notes: café\n".encode("cp1252"), ":1: not UTF-8 text"),
-        ("notes: " + "[" * 100_000, "nested more than 50 deep"),
+        ("notes: " + "[" * 60 + "]" * 60, "nested more than 50 deep"),
+        ("notes: " + "[" * 100_000, "nest"),
         ("notes: " + "x" * (1 << 20), "larger than 1 MiB"),
         ("notes: &a [*a]\n", "once aliases are expanded"),
         (

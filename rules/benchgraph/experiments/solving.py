@@ -9,6 +9,7 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from benchgraph import machine, records, sandbox, trees
+from benchgraph.dependencies import pip
 from benchgraph.errors import InfrastructureError, InputError
 from benchgraph.experiments import agents, gateway
 from benchgraph.experiments.installation import Installation
@@ -22,6 +23,7 @@ from benchgraph.sandbox.model import BUILD_LIMITS, Box, Command, Mount
 from benchgraph.specs.experiment import CONTROLS, Agent, Experiment
 
 _PORT = 18_080
+_PACKAGES = "/deps/python"
 _GATEWAY = "/.benchgraph/gateway"
 _ORACLE_NOTE = (
     "\nThe command `oracle ARGS` runs the original program on its arguments, its stdin and the files that they name.\n"
@@ -59,6 +61,7 @@ def solve(job: Job) -> Trial:
             for path in left:
                 path.rename(aside / path.name)
         trial = replace(_attempt(job, folder / "work"), unfinished_attempts=attempts)
+        trees.open_up(folder / "work")
         trees.copy(folder / "work", folder / "workspace")
         records.write(folder / "trial.json", trial)
         trees.remove(folder / "work")
@@ -105,6 +108,14 @@ def _attempt(job: Job, work: Path) -> Trial:
             script = shlex.join((*sandbox.helper(isolation, "oracle.py"), f"{_GATEWAY}/socket"))
             trees.write(scratch, "oracle", f'#!/bin/sh\nexec {script} "$@"\n', executable=True)
         mounts = (Mount(work, "/workspace", True), Mount(scratch, _GATEWAY), *job.installation.mounts)
+        if needed := solver.manifest.requirements:
+            packages = pip.packages(needed, solver.manifest.toolchains[0], isolation, trusted=True, exact=True)
+            mounts += (Mount(packages, _PACKAGES),)
+            if job.agent.agent != "mini-swe-agent":  # It is a Python program itself, with packages of its own.
+                env["PYTHONPATH"] = _PACKAGES
+            trees.write(
+                scratch, "pytest", f'#!/bin/sh\nPYTHONPATH={_PACKAGES} exec python3 -m pytest "$@"\n', executable=True
+            )
         tools = tuple(dict.fromkeys((*solver.manifest.toolchains, *job.installation.toolchains)))
         limits = BUILD_LIMITS._replace(output_bytes=64 << 20)
         box = Box(isolation, mounts, tools, env, hidden=hidden_for(evaluator), limits=limits)

@@ -56,11 +56,11 @@ def _run(node: Node, hashes: Hashes, reason: str) -> None:
     try:
         for _ in range(_ATTEMPTS):
             hashes.look_again()
-            stamps = [hashes.stamp(name) for name in node.reads]
+            stamps = [hashes.stamp(name)[0] for name in node.reads]
             inputs = {name: hashes.of(name) for name in node.reads}
             receipts.discard(node.workspace, node.state("receipts"), frozenset((*node.writes, *node.keeps)))
             facts = _call(node, aside)
-            if stamps == [hashes.stamp(name) for name in node.reads]:
+            if stamps == [hashes.stamp(name)[0] for name in node.reads]:
                 break
             log.warning("An input changed during the run, so it starts again.")
         else:
@@ -75,7 +75,7 @@ def _run(node: Node, hashes: Hashes, reason: str) -> None:
     finally:
         trees.remove(aside)
     kept = tuple(name for name in node.keeps if (node.workspace / name).exists())
-    receipt = receipts.Receipt(receipts.code_of(node), node.settings.decode(), inputs, facts, outputs, kept)
+    receipt = receipts.Receipt(node.code, node.settings.decode(), inputs, facts, outputs, kept)
     receipts.write(node, receipt)
     journal.failure_file(node.artifacts, node.name).unlink(missing_ok=True)
     kind = "step_shared" if node.step.function.endswith("variants:share") else "step_finished"
@@ -90,12 +90,8 @@ def _call(node: Node, aside: Path) -> list[tuple[str, str, str]]:
     trees.remove(aside)
     for path in (*(aside / "new" / name for name in node.writes), *(node.workspace / name for name in node.keeps)):
         path.parent.mkdir(parents=True, exist_ok=True)
-    facts: dict[tuple[str, str], str] = {}
-    token = machine.observed.set(facts)
-    try:
+    with machine.observing() as facts:
         machine.resolve(node.step.function)(**replace_paths(node.step.arguments, actual))
-    finally:
-        machine.observed.reset(token)
     return sorted((*key, answer) for key, answer in facts.items())
 
 

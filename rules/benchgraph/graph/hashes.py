@@ -16,6 +16,23 @@ _SETTLED_NS = 2_000_000_000
 """A file changed more lately than this could change again within one tick of its file system's clock."""
 
 
+def stamp(path: str) -> tuple[str, bool]:
+    """What changes whenever a path is written to, and whether it has been still for long enough to rely on that."""
+    started = time.time_ns()
+    try:
+        top = os.stat(path)  # noqa: PTH116
+        found: list[tuple[str, os.stat_result | None]] = [("", top)]
+        if stat.S_ISDIR(top.st_mode):
+            found = [
+                (n, None if e.is_dir(follow_symlinks=False) else e.stat(follow_symlinks=False))
+                for n, e in trees.walk(path)
+            ]
+    except (FileNotFoundError, NotADirectoryError):
+        return "absent", False
+    facts = [(n, s.st_size, s.st_mtime_ns, s.st_ctime_ns, s.st_ino) if s else (n, 0, 0, 0, 0) for n, s in found]
+    return hashlib.sha256(repr(facts).encode()).hexdigest()[:32], all(fact[3] < started - _SETTLED_NS for fact in facts)
+
+
 class Hashes:
     """The cache of one benchmark. A corrupt or lost cache is only a miss."""
 
@@ -37,34 +54,20 @@ class Hashes:
     def look_again(self) -> None:
         self._seen = {}
 
-    def stamp(self, name: str) -> tuple[str, int]:
-        """What changes whenever a path is written to, and the time of its last change."""
-        path = os.path.join(self._workspace, name)  # noqa: PTH118
-        try:
-            top = os.stat(path)  # noqa: PTH116
-            found: list[tuple[str, os.stat_result | None]] = [("", top)]
-            if stat.S_ISDIR(top.st_mode):
-                below = trees.walk(path)
-                found = [
-                    (n, None if e.is_dir(follow_symlinks=False) else e.stat(follow_symlinks=False)) for n, e in below
-                ]
-        except (FileNotFoundError, NotADirectoryError):
-            return "absent", 0
-        facts = [(n, s.st_size, s.st_mtime_ns, s.st_ctime_ns, s.st_ino) if s else (n, 0, 0, 0, 0) for n, s in found]
-        return hashlib.sha256(repr(facts).encode()).hexdigest()[:32], max((fact[3] for fact in facts), default=0)
+    def stamp(self, name: str) -> tuple[str, bool]:
+        return stamp(name if name.startswith("/") else f"{self._workspace}/{name}")
 
     def _look(self, name: str) -> str:
-        started = time.time_ns()
-        stamp, changed = self.stamp(name)
+        current, settled = self.stamp(name)
         known = self._known.get(name)
-        if known and known[0] == stamp:
+        if known and known[0] == current:
             return known[1]
         try:
             digest = trees.digest(self._workspace / name)
         except FileNotFoundError:
             return "changing"
-        if changed < started - _SETTLED_NS:
-            self._known[name], self._changed = (stamp, digest), True
+        if settled:
+            self._known[name], self._changed = (current, digest), True
         return digest
 
     def save(self) -> None:

@@ -1,11 +1,12 @@
 """A step in its workspace: the paths that it reads and owns, and its settings as plain data."""
 
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cache, cached_property
 from pathlib import Path
 
 import msgspec
 
+from benchgraph.graph import code
 from benchgraph.graph.step import Keeps, Reads, Step, Writes
 from benchgraph.specs.benchmark import STATE
 
@@ -19,6 +20,8 @@ class Node:
     writes: tuple[str, ...]
     keeps: tuple[str, ...]
     settings: bytes
+    code: str
+    """The function, and a hash of the modules that implement it."""
 
     @staticmethod
     def of(step: Step, workspace: Path) -> "Node":
@@ -33,7 +36,10 @@ class Node:
             return name
 
         settings = msgspec.json.encode(step.arguments, enc_hook=plain, order="deterministic")
-        return Node(step, workspace, tuple(marked[Reads]), tuple(marked[Writes]), tuple(marked[Keeps]), settings)
+        implementation = f"{step.function} {code.digest(step.function.partition(':')[0])}"
+        return Node(
+            step, workspace, tuple(marked[Reads]), tuple(marked[Writes]), tuple(marked[Keeps]), settings, implementation
+        )
 
     @property
     def name(self) -> str:
@@ -45,11 +51,16 @@ class Node:
 
     @cached_property
     def artifacts(self) -> Path:
-        return self.workspace / "artifacts" / self.label
+        return _artifacts(self.workspace, self.label)
 
     def state(self, topic: str) -> Path:
         """This step's place among its benchmark's receipts, locks or work in progress."""
         return Path(f"{self.artifacts}/{STATE}/{topic}/{file_name(self.name)}")
+
+
+@cache
+def _artifacts(workspace: Path, label: str) -> Path:
+    return workspace / "artifacts" / label
 
 
 def file_name(step_name: str) -> str:

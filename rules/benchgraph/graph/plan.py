@@ -7,7 +7,7 @@ from pathlib import Path
 
 from benchgraph import machine
 from benchgraph.errors import InputError
-from benchgraph.graph import journal, receipts, variants
+from benchgraph.graph import journal, outlines, receipts, variants
 from benchgraph.graph.node import Node, file_name
 from benchgraph.kinds import KINDS
 from benchgraph.specs.benchmark import STATE, Benchmark
@@ -22,15 +22,26 @@ class Plan:
         self.invalid: dict[str, InputError] = {}
         self._planned: dict[str, list[Node]] = {}
         self._owners: dict[str, str] = {}
+        self._benchmarks: dict[str, Benchmark] = {}
 
     def add(self, benchmark: Benchmark) -> list[Node]:
         """A benchmark's steps, each after those that it needs. An invalid one has none, and an entry in `invalid`."""
         if benchmark.label not in self._planned:
+            self._benchmarks[benchmark.label] = benchmark
             try:
-                self._planned[benchmark.label] = list(self._connect(benchmark, self._nodes(benchmark)))
+                self._planned[benchmark.label] = list(self._connect(benchmark, outlines.recall(benchmark, self._nodes)))
             except InputError as error:
                 self._planned[benchmark.label], self.invalid[benchmark.label] = [], error
         return self._planned[benchmark.label]
+
+    def runnable(self, node: Node) -> Node:
+        """The node with its step's arguments, which an outline lacks."""
+        if node.step.arguments:
+            return node
+        for planned in self._nodes(self._benchmarks[node.label]):
+            if (planned.name, planned.settings) == (node.name, node.settings):
+                return planned
+        raise InputError(f"{node.label}'s files changed during the build", "Run it again.")
 
     def closure(self, names: Iterable[str]) -> list[str]:
         """These steps and all that they need, in an order in which they can run."""

@@ -1,14 +1,12 @@
 """What a step saw and made when it last ran, and the one place that decides whether it is stale."""
 
 from dataclasses import dataclass
-from functools import cache
 from pathlib import Path
 from typing import Any
 
 import msgspec
 
 from benchgraph import machine, records, trees
-from benchgraph.graph import code
 from benchgraph.graph.hashes import Hashes
 from benchgraph.graph.node import Node
 
@@ -22,10 +20,6 @@ class Receipt:
     """The probe, its subject and its answer."""
     outputs: dict[str, str]
     keeps: tuple[str, ...]
-
-
-def code_of(node: Node) -> str:
-    return f"{node.step.function} {code.digest(node.step.function.partition(':')[0])}"
 
 
 def read(path: Path) -> Receipt | None:
@@ -45,14 +39,13 @@ def why_stale(node: Node, hashes: Hashes) -> str | None:
         return "it has not been built"
     if receipt.settings != node.settings.decode():
         return _difference("", msgspec.json.decode(receipt.settings), msgspec.json.decode(node.settings))
-    if receipt.code != code_of(node):
+    if receipt.code != node.code:
         return "the code that builds it changed"
     for name in node.reads:
         if hashes.of(name) != receipt.inputs.get(name):
             return f"the input {name} changed"
-    for probe, subject, answer in receipt.facts:
-        if _ask(probe, subject) != answer:
-            return f"{subject} changed on this machine"
+    if subject := changed_fact(receipt.facts):
+        return f"{subject} changed on this machine"
     for name in node.writes:
         if (found := hashes.of(name)) != receipt.outputs.get(name):
             return f"the output {name} was {'deleted' if found == 'absent' else 'edited'}"
@@ -71,9 +64,8 @@ def discard(workspace: Path, receipt_file: Path, spare: frozenset[str] = frozens
     receipt_file.unlink(missing_ok=True)
 
 
-@cache
-def _ask(probe: str, subject: str) -> str:
-    return str(machine.resolve(probe)(subject))
+def changed_fact(facts: list[tuple[str, str, str]]) -> str | None:
+    return next((subject for probe, subject, answer in facts if machine.resolve(probe)(subject) != answer), None)
 
 
 def _difference(key: str, old: Any, new: Any) -> str:

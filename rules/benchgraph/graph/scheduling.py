@@ -114,10 +114,11 @@ class Build:
 
     def _execute(self, node: Node) -> None:
         try:
-            self.ran += self.submit(execution.execute, node, self.options.always)
+            self.ran += self.submit(execution.execute, self.selection.plan.runnable(node), self.options.always)
         finally:
-            for hashes in list(self._hashes.values()):
-                hashes.look_again()
+            for label in (node.label, node.label.partition("@")[0]):
+                if label in self._hashes:
+                    self._hashes[label].look_again()
 
     def _experiment(self, name: str) -> None:
         self.ran += 1

@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from pathlib import Path
 
+from benchgraph import machine
 from benchgraph.graph.step import Step, keeps, reads, step, writes
 from benchgraph.kinds import closing
 from benchgraph.mining import (
@@ -118,7 +119,7 @@ def _completions(benchmark: Benchmark, spec: Mining) -> Path | str:
     if given in evaluation.BUILT_IN:
         return given
     for base in (benchmark.folder, benchmark.workspace):
-        if (path := base / Path(given).expanduser()).exists():
+        if machine.observe(machine.presence, str(path := base / Path(given).expanduser())):
             return reads(path.resolve())
     remedy = f"Give a file or folder of completions, or one of: {', '.join(evaluation.BUILT_IN)}."
     raise benchmark.error(mining.FILE, ("completions",), f"{given} does not exist", remedy)

@@ -50,7 +50,7 @@ def launch(box: Box, argv: tuple[str, ...]) -> Channel:
         )
     words += _binds([mount for mount in box.mounts if mount.inside in SCRATCH]) + _binds(system)
     installed = () if prefix.is_relative_to("/usr") else toolchains.package_folders(prefix)
-    words += _masks({*box.hidden, *tools.hidden, *installed, *_USERS_CODE, Path.cwd(), machine.cache("")}, system)
+    words += _masks({*box.hidden, *tools.hidden, *installed, *_USERS_CODE, *_workspace(), machine.cache("")}, system)
     words += _binds([mount for mount in box.mounts if mount.inside not in SCRATCH])
     words += ["--remount-ro", "/dev", "--remount-ro", "/", "--clearenv"]
     words += [word for name, value in tools.env.items() for word in ("--setenv", name, value)]
@@ -118,6 +118,10 @@ def _system() -> list[Mount]:
         if not (folder / name).exists():
             records.replace(folder / name, content.encode())
     return [*_fixed_system(), *(Mount(folder / name, f"/etc/{name}") for name in own)]
+
+
+def _workspace() -> list[Path]:
+    return [Path.cwd()] * Path("dataset").is_dir()
 
 
 def _binds(mounts: list[Mount]) -> list[str]:

@@ -5,6 +5,7 @@ import re
 from dataclasses import dataclass, replace
 from pathlib import Path
 
+from benchgraph import machine
 from benchgraph.specs.benchmark import Benchmark
 
 
@@ -24,7 +25,9 @@ def located(benchmark: Benchmark, filename: str, origin: Origin, key: tuple[str,
 
     def find(path: str) -> str | None:
         folders = (base / Path(path).expanduser() for base in (benchmark.folder, benchmark.workspace))
-        return next((os.path.normpath(folder) for folder in folders if folder.exists()), None)
+        return next(
+            (os.path.normpath(folder) for folder in folders if machine.observe(machine.presence, str(folder))), None
+        )
 
     if not (origin.path or origin.git or origin.url or origin.debian or origin.pypi):
         raise benchmark.error(filename, key, "the origin names no source", "Give path, git, url, debian or pypi.")

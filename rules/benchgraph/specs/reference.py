@@ -21,7 +21,8 @@ def page() -> str:
         if each.name.endswith(".schema.json")
     )
     sections = (
-        f"## {tables.escaped(each['title'])}\n\n{tables.escaped(each['description'])}\n\n{tables.markdown(('Field', 'Value', 'Default', 'Meaning'), _rows(each, ''))}"
+        f"## {tables.escaped(each['title'])}\n\n{tables.escaped(each['description'])}\n\n"
+        + tables.markdown(("Field", "Value", "Default", "Meaning"), _rows(each, ""))
         for each in map(schema, names)
     )
     return "\n".join((_HEAD, *sections))
