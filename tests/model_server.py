@@ -43,7 +43,7 @@ class Handler(BaseHTTPRequestHandler):
             return self.reply(503, json.dumps({"error": f"overloaded, key {key}"}))
         tools = [tool.get("name") or tool.get("function", {}).get("name") for tool in body.get("tools", [])]
         command = server.command if tools and b"call_1" not in raw else None
-        api = self.anthropic if "/messages" in self.path else self.responses if "/responses" in self.path else self.chat
+        api = self.anthropic if "/messages" in self.path else self.openai if "/responses" in self.path else self.chat
         return api(command, tools, body)
 
     def chat(self, command, tools, body):
@@ -96,7 +96,7 @@ class Handler(BaseHTTPRequestHandler):
             ]
         )
 
-    def responses(self, command, tools, body):
+    def openai(self, command, tools, body):
         item = {
             "type": "message",
             "id": "m",

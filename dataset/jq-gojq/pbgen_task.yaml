@@ -28,5 +28,5 @@ recorded_tests:
   - NO_VALGRIND=1 tests/utf8test
 upstream_test_command: NO_VALGRIND=1 make check
 
-# jq's test runner, and what tells how this copy was configured.
-safe_command_deny_patterns: [run-tests, "(?i)build.configuration"]
+# jq's test runner, dumps of its bytecode, and what tells how this copy was configured.
+safe_command_deny_patterns: [run-tests, --debug-, "(?i)build.configuration"]

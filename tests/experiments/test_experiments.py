@@ -1,14 +1,14 @@
 import json
 import os
+import shlex
 import time
 
 import pytest
 
+import programs
 from model_server import ModelServer
 
-SOLVE = (
-    """printf '#!/bin/sh\\necho "the total is $(($1 + $2))"\\n' > main.sh; echo 'cp main.sh executable' > compile.sh"""
-)
+SOLVE = f"echo {shlex.quote(programs.RIGHT.strip())} > main.sh; echo 'cp main.sh executable' > compile.sh"
 ASK = 'curl -sf -d {} -H "Authorization: $OPENAI_API_KEY" $OPENAI_BASE_URL/chat/completions'
 
 

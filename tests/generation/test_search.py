@@ -5,6 +5,8 @@ HIDDEN = programs.ADDER.replace(
     "    if (argc == 3) {",
     r"""    if (argc == 4 && !strcmp(argv[1], "--secret-mode"))
         return printf("secret %zu\n", strlen(argv[2])) < 0;
+    if (argc == 5)
+        return fputs("adder: that is far too many words\n", stderr) >= 0 ? 2 : 3;
     if (argc == 3) {""",
 )
 

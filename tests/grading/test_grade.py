@@ -103,5 +103,5 @@ def test_reward_balances_categories_and_removes_the_floor():
         Outcome("free", "passed", "generated", free=True, category="few"),
     )
     result = Result(Task("b", "cleanroom"), "graded", "h", (*many, few, free))
-    assert reward(result) == 0.5
+    assert reward(result) == pytest.approx((0.75 - 0.25) / (1 - 0.25))
     assert reward(replace(result, outcomes=(few, free))) == 0

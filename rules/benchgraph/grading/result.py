@@ -20,7 +20,7 @@ class Outcome:
     scored: bool = True
     """False for a group outside the headline rate."""
     free: bool = False
-    """A program that does no work can pass it, so it earns no reward."""
+    """A program that does no work can pass it, so it is part of the floor."""
     category: str = ""
     provenance: str = ""
     seconds: float = 0.0

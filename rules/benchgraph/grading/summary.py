@@ -71,9 +71,12 @@ def tally(outcomes: Iterable[Outcome], key: Callable[[Outcome], str]) -> dict[st
 
 
 def reward(result: Result) -> float:
-    """From 0 to 1. Each behaviour category weighs the same, and tests that a program which does no work can pass
-    count for nothing. Where speed is measured, a correct submission gets from 0.75 to 1, and a wrong one less."""
-    earned = [outcome for outcome in result.outcomes if outcome.scored and not outcome.free]
-    categories = tally(earned, lambda outcome: outcome.category or outcome.group)
-    balanced = fmean(each.passed / each.total for each in categories.values()) if categories else 0.0
-    return balanced * min(1, result.metrics.get("efficiency", 0.75 if "timed_commands" in result.metrics else 1))
+    """From 0 to 1. Each behaviour category weighs the same, and what a program that does no work can score is 0.
+    Where speed is measured, a correct submission gets from 0.75 to 1, and a wrong one less."""
+    categories: dict[str, list[Outcome]] = {}
+    for outcome in filter(lambda outcome: outcome.scored, result.outcomes):
+        categories.setdefault(outcome.category or outcome.group, []).append(outcome)
+    floor = fmean(fmean(outcome.free for outcome in each) for each in categories.values())
+    balanced = fmean(fmean(outcome.verdict == "passed" for outcome in each) for each in categories.values())
+    earned = max(0, balanced - floor) / (1 - floor) if floor < 1 else 0.0
+    return earned * min(1, result.metrics.get("efficiency", 0.75 if "timed_commands" in result.metrics else 1))
