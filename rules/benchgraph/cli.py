@@ -4,9 +4,10 @@ import os
 import signal
 import sys
 from collections.abc import Sequence
+from pathlib import Path
 
 from benchgraph import machine
-from benchgraph.errors import BenchgraphError, InfrastructureError, InputError
+from benchgraph.errors import InputError, as_error
 
 VERBS = {
     "init": ("benchgraph.scaffold.command:main", "Make a workspace, and a benchmark in it"),
@@ -34,9 +35,10 @@ def main(arguments: Sequence[str] | None = None) -> int:
     except BrokenPipeError:
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
         return 128 + signal.SIGPIPE
-    except (BenchgraphError, OSError) as error:
+    except Exception as fault:
+        error = as_error(fault, Path("artifacts/internal_error.log"))
         print(f"error: {error}", file=sys.stderr)
-        return error.exit_code if isinstance(error, BenchgraphError) else InfrastructureError.exit_code
+        return error.exit_code
 
 
 def _dispatch(arguments: list[str]) -> int:

@@ -41,6 +41,19 @@ class MissingTool(InfrastructureError):
     """A program that we need is not installed."""
 
 
+def as_error(fault: Exception, trace_file: Path) -> BenchgraphError:
+    """Any exception as a message. The traceback of a fault of our own goes to a file."""
+    if isinstance(fault, BenchgraphError):
+        return fault
+    if isinstance(fault, OSError):
+        return InfrastructureError(str(fault), "Check the free space and the permissions there, then run it again.")
+    import traceback
+
+    trace_file.parent.mkdir(parents=True, exist_ok=True)
+    trace_file.write_text("".join(traceback.format_exception(fault)), errors="backslashreplace")
+    return InfrastructureError(f"internal error: {fault!r}", f"Please report it, with {trace_file}.")
+
+
 def suggestion(word: str, known: "list[str] | tuple[str, ...]") -> str:
     """A remedy for a mistyped name."""
     import difflib

@@ -56,7 +56,9 @@ def test_a_failed_build_is_0_of_all_and_a_broken_machine_has_no_score(workspace,
 
 
 def test_runaways_fail_their_own_cases_and_timeouts_count_apart(workspace, evaluator):
-    wild = '#!/bin/sh\ncase $1 in 1) yes;; 2) while :; do :; done;; 3) cat /dev/zero > full;; esac\necho "the total is $(($1 + $2))"'
+    wild = programs.RIGHT.replace(
+        '    echo "the', '    case $1 in 1) yes;; 2) while :; do :; done;; 3) cat /dev/zero > f;; esac; echo "the'
+    )
     result = benchgraph.grade(evaluator, programs.script_submission(workspace, wild))
     assert (result.total_tests - result.tests_passed, result.timeouts) == (3, 1)
 

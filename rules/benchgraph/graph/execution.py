@@ -5,7 +5,7 @@ import time
 from pathlib import Path
 
 from benchgraph import machine, trees
-from benchgraph.errors import BenchgraphError, InfrastructureError
+from benchgraph.errors import InfrastructureError, as_error
 from benchgraph.graph import journal, receipts
 from benchgraph.graph.hashes import Hashes
 from benchgraph.graph.node import Node
@@ -35,19 +35,6 @@ def execute(node: Node, always: bool) -> bool:
         error = as_error(fault, node.artifacts / "logs" / "internal_error.log")
         journal.record_failure(node.artifacts, node.name, error)
         raise error from None
-
-
-def as_error(fault: Exception, trace_file: Path) -> BenchgraphError:
-    """Any exception as a message. The traceback of a fault of our own goes to a file."""
-    if isinstance(fault, BenchgraphError):
-        return fault
-    if isinstance(fault, OSError):
-        return InfrastructureError(str(fault), "Check the free space and the permissions there, then run it again.")
-    import traceback
-
-    trace_file.parent.mkdir(parents=True, exist_ok=True)
-    trace_file.write_text("".join(traceback.format_exception(fault)), errors="backslashreplace")
-    return InfrastructureError(f"internal error: {fault!r}", f"Please report it, with {trace_file}.")
 
 
 def _run(node: Node, hashes: Hashes, reason: str) -> None:

@@ -14,7 +14,7 @@ from doit.runner import MThreadRunner, Runner
 from doit.task import Task
 
 from benchgraph import machine, trees
-from benchgraph.errors import BenchgraphError
+from benchgraph.errors import BenchgraphError, as_error
 from benchgraph.graph import execution, receipts
 from benchgraph.graph.display import Display
 from benchgraph.graph.hashes import Hashes
@@ -96,9 +96,7 @@ class Build:
                 with self.display.running(name):
                     work()
             except Exception as fault:
-                self._fail(
-                    name, execution.as_error(fault, self.selection.plan.workspace / "artifacts/internal_error.log")
-                )
+                self._fail(name, as_error(fault, self.selection.plan.workspace / "artifacts/internal_error.log"))
                 return TaskFailed(name)
             return None
 

@@ -27,7 +27,7 @@ class Row:
     interval: tuple[float, float] | None
     micro_pass_rate: float
     build_rate: float
-    pass_at_k: dict[int, float]
+    pass_at_k: dict[str, float]
     cost_usd: float | None
     trials: int
     by_benchmark: dict[str, float]
@@ -112,7 +112,7 @@ def _row(
         interval(samples),
         sum(rates[key] * sizes[key] for key in grades) / max(1, sum(sizes[key] for key in grades)),
         overall(lambda summary: summary.build_success),
-        {k: fmean(_by_benchmark(each).values()) for k, each in chances.items()},
+        {str(k): fmean(_by_benchmark(each).values()) for k, each in chances.items()},
         None if None in costs else sum(filter(None, costs)),
         sum(map(len, grades.values())),
         _by_benchmark(rates),

@@ -92,6 +92,8 @@ def _joining(holder: str | None) -> list[str]:
 
 def _favour(info: bytes) -> None:
     """Where we may, let the worker outrun the commands that it has to stop. They do not inherit that."""
+    if os.nice(0) > 0:
+        return
     with contextlib.suppress(OSError, ValueError, KeyError):
         pid = json.loads(info)["child-pid"]
         os.sched_setscheduler(pid, os.SCHED_OTHER | os.SCHED_RESET_ON_FORK, os.sched_param(0))
