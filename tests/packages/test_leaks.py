@@ -68,3 +68,14 @@ def test_a_source_export_has_equal_bytes_and_no_clutter(adder):
         "dataset",
         "experiments",
     }
+
+
+def test_a_test_file_or_an_answer_that_the_docs_or_the_help_show_is_public(workspace):
+    shown = "one two three four five six"
+    code = programs.ADDER.replace(
+        "    fprintf(stderr",
+        f'    if (argc == 2 && argv[1][0] == 45) return puts("Usage: adder A B\\nIt adds {shown}.") < 0;\n    fprintf(stderr',
+    )
+    files = {"adder.c": code, "tests/words.txt": shown, "README.md": f"{programs.README}\n{shown}\n"}
+    programs.adder(workspace, files, benchmark_commands=[["-", "adds", "A"], ["-x", "A"]]).run("build:adder")
+    assert workspace.json("artifacts/adder/search/harvested_files.json") == []

@@ -65,7 +65,9 @@ def assemble(
     }
     if not cleanroom:
         shown = set(trees.files(subject.source)) - {*records.read(harvested, list[str]), *Surface.open(surface).docs}
-        given_away = leaks.answered(subject.source, sorted(shown), (c for c in cases if c.provenance != "documented"))
+        given_away = leaks.answered(
+            leaks.contents(subject.source, sorted(shown)), (c for c in cases if c.provenance != "documented")
+        )
         out_of_suite |= {key: ("leak", f"{name} holds its input and its output") for key, name in given_away.items()}
     out_of_suite |= _failing(program, subject, cases)
     sound = [case for case in cases if case.id not in out_of_suite]

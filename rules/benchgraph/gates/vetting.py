@@ -95,7 +95,8 @@ def _labelled(subject: Subject, surface: Surface, cases: list[Case]) -> Iterator
     """A case whose answer the docs give is a documented one, wherever its input came from."""
     if not cases:
         return
-    labeller, in_docs = Labeller(subject, surface), leaks.answered(subject.source, surface.docs, cases)
+    public = (*leaks.contents(subject.source, surface.docs), ("help", surface.transcript.encode()))
+    labeller, in_docs = Labeller(subject, surface), leaks.answered(public, cases)
     for case in cases:
         if case.id in in_docs and case.provenance != "documented":
             case = replace(case, provenance="documented", source_path=in_docs[case.id])

@@ -2,6 +2,7 @@
 
 import logging
 import re
+import shlex
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -51,6 +52,11 @@ class Surface:
     @property
     def help(self) -> str:
         return "\n".join(dict.fromkeys(probe.text for probe in self.probes))
+
+    @property
+    def transcript(self) -> str:
+        """The probes, as a cleanroom solver gets them."""
+        return "".join(f"$ {shlex.join((self.program, *probe.args))}\n{probe.text}\n" for probe in self.probes)
 
     def documentation(self, source: Path) -> str:
         return "\n".join(docs.text(source / name) for name in self.docs)

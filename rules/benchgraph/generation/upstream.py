@@ -13,6 +13,7 @@ from benchgraph.cases.case import Candidate, Invocation
 from benchgraph.generation import docs, recording, splitting, vocabulary
 from benchgraph.generation.surface import Surface
 from benchgraph.languages.model import Program
+from benchgraph.packages import leaks
 from benchgraph.sandbox.model import Isolation
 from benchgraph.specs.profile import Rule
 
@@ -59,6 +60,10 @@ def harvest(
     # A golden file beside an input holds that input's answer.
     stems = {_stem(name) for name in used}
     used |= {name for name in tests if _stem(name) in stems or re.search(r"(?i)expected|golden|\.out$|\.snap$", name)}
+    # A file that a rule names must stay hidden. One that we picked ourselves may be an example that is public anyway.
+    picked = used - {each.source_path for each in found if each.source == "upstream"}
+    needles = {name: leaks.squeezed(content) for name, content in leaks.contents(source, picked)}
+    used -= {name for name, *_ in leaks.occurrences(source, set(trees.files(source)) - used, needles)}
     records.write(harvested, sorted(used - set(public.docs)) if found else [])
     log.info("%d inputs from %d files", len(found), len(used))
 

@@ -1,6 +1,5 @@
 """The packages of a cleanroom benchmark."""
 
-import shlex
 from collections.abc import Sequence
 from pathlib import Path
 
@@ -38,8 +37,7 @@ def write(
     for folder, names in (("docs", surface.docs), ("assets", assets)):
         for each in names:
             trees.copy(source / each, solver / folder / each)
-    probes = (f"$ {shlex.join((surface.program, *probe.args))}\n{probe.text}\n" for probe in surface.probes)
-    trees.write(solver, "help.txt", "".join(probes))
+    trees.write(solver, "help.txt", surface.transcript)
     values = {"program": surface.program, "assets": assets, "forbidden": forbidden}
     trees.write(solver, "TASK.md", render("cleanroom_task.md.jinja", **values))
     trees.write(solver, "SUBMISSION.md", render("cleanroom_submission.md.jinja", **values))

@@ -56,6 +56,6 @@ def refuse_leaks(solver: Path, source: Path, withheld: Sequence[str], gold: Path
     }
     leaks.refuse_copies(solver, secrets)
     hidden = [case for case in store.read_cases(suite) if case.provenance != "documented"] if suite else []
-    for test_id, name in leaks.answered(solver, trees.files(solver), hidden).items():
+    for test_id, name in leaks.answered(leaks.contents(solver, trees.files(solver)), hidden).items():
         cause = f"leak: the solver's {name} holds the input and the output of the hidden case {test_id}"
         raise CheckFailed(cause, "Remove it there, or reject the case in review.yml.")

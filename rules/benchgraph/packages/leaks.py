@@ -24,7 +24,7 @@ def squeezed(content: bytes) -> bytes:
 def occurrences(
     root: Path, names: Iterable[str], needles: Mapping[str, bytes]
 ) -> Iterator[tuple[str, str, bytes, int]]:
-    return in_texts(((name, (root / name).read_bytes()) for name in names), needles)
+    return in_texts(contents(root, names), needles)
 
 
 def in_texts(texts: Iterable[tuple[str, bytes]], needles: Mapping[str, bytes]) -> Iterator[tuple[str, str, bytes, int]]:
@@ -53,12 +53,16 @@ def refuse_copies(solver: Path, secrets: Mapping[str, bytes]) -> None:
         raise CheckFailed(f"leak: the solver's {name} holds {what}", "Remove that copy from the source or the docs.")
 
 
-def answered(root: Path, names: Iterable[str], cases: Iterable[Case]) -> dict[str, str]:
+def contents(root: Path, names: Iterable[str]) -> Iterator[tuple[str, bytes]]:
+    return ((name, (root / name).read_bytes()) for name in names)
+
+
+def answered(texts: Iterable[tuple[str, bytes]], cases: Iterable[Case]) -> dict[str, str]:
     """The cases whose input stands together with its output in one of the files, each with that file."""
     parts = {case.id: _parts(case) for case in cases}
     needles = {key: max(each, key=len) for key, each in parts.items() if each}
     found: dict[str, str] = {}
-    for key, name, text, at in occurrences(root, names, needles):
+    for key, name, text, at in in_texts(texts, needles):
         near = text[max(0, at - WINDOW) : at + len(needles[key]) + WINDOW]
         if key not in found and all(part in near for part in parts[key]):
             found[key] = name

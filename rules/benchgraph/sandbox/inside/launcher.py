@@ -44,7 +44,12 @@ def start(link: _socket.socket, command: list[bytes]) -> int:
                 os.dup2(stream, number)
             if terminal:
                 fcntl.ioctl(0, TAKE_TERMINAL, 0)
-            for number in (1, 3, 13, 25):  # Python, or a background job, ignores these, and a program would inherit that.
+            for number in (
+                1,
+                3,
+                13,
+                25,
+            ):  # Python, or a background job, ignores these, and a program would inherit that.
                 _signal.signal(number, _signal.SIG_DFL)
             os.umask(umask)
             os.chdir(cwd)
