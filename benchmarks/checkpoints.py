@@ -41,7 +41,7 @@ def main(name: str, checkpoint: str = "") -> None:
         pip.packages(pip.declared(solution), setup.toolchain, Isolation(), trusted=True),
         sandboxes.packages(root / "tests", setup, Isolation()).host,
     )
-    ours = [sys.executable, "-m", "benchgraph", "grade", name, solution, "--checkpoint", instance]
+    ours = [sys.executable, "-m", "benchgraph", "grade", root, solution, "--checkpoint", instance]
     times = []
     for _ in range(ROUNDS):
         with trees.scratch() as folder:

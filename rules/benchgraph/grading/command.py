@@ -42,10 +42,12 @@ def main(arguments: Sequence[str]) -> int:
     evaluator, instance = api.locate(given.benchmark)
     folder = Path("dataset", label.partition("@")[0])
     own = {"dst": folder / "workspace/dst", "reference": folder / "reference"} if by_name else {}
+    task = api.choose(evaluator, given.checkpoint or instance)
+    if task.kind == "checkpoints":
+        own = {"reference": evaluator.root / "solutions" / task.instance}
     submission = Path(given.submission)
     if not submission.exists():
         submission = own.get(given.submission.rstrip("/"), submission)
-    task = api.choose(evaluator, given.checkpoint or instance)
     result = api.grade_task(evaluator, task, submission, reference=api.is_reference(evaluator, submission))
     summary = summarize(result)
     if given.output:

@@ -163,6 +163,11 @@ def test_a_survey_finds_inputs_order_and_floor(shell, write):
     assert [test.id for test in suite.tests if test.free] == ["test_it.py::test_refuses"]
 
 
+def test_tests_get_the_compilers_that_they_call(shell, write):
+    tests = write("def test_a(): assert subprocess.check_output(['rustc', '--version']).startswith(b'rustc 1.')")
+    assert verdicts(run(tests, shell)) == {"a": "passed"}
+
+
 def serving(shell, script):
     launch = Launch("server", ("bash", "-c", script), toolchains=("python",))
     return replace(shell, program=Program(shell.program.root, launch), server=Server(3000, "PORT", 0))

@@ -16,7 +16,6 @@ from benchgraph.grading.result import Outcome, Verdict
 from benchgraph.languages.model import TREE
 from benchgraph.sandbox.model import HELPERS, Command, Completed, Mount
 
-MAX_RESTARTS = 5
 _SETTINGS = ("pytest.ini", ".pytest.ini", "pyproject.toml", "tox.ini", "setup.cfg")
 
 
@@ -114,13 +113,12 @@ def _run_lane(
     found: Run, material: Material, setup: Setup, subject: Subject, lane: tuple[int, int], extra: tuple[str, ...]
 ) -> None:
     """A program can bring pytest down, by flooding it with output. That fails one test, and the rest start afresh."""
-    for _ in range(MAX_RESTARTS):
+    ended = False
+    while not ended:
         with sandboxes.pair(material, setup, subject) as both:
             command = _command(material, setup, lane, list(found.finished), extra)
             ended = bool(both.fault) or _record(found, both.tests.run(command))
         found.fault = found.fault or both.fault
-        if ended:
-            return
 
 
 def _command(

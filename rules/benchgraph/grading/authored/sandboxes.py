@@ -1,5 +1,7 @@
 """The two sandboxes of a pytest run. They share scratch folders, the program's folder and a loopback."""
 
+import re
+import shutil
 import threading
 import time
 from collections.abc import Iterator
@@ -21,6 +23,7 @@ _USER_BASE = "/deps/suite"
 _ALWAYS = ("pytest>=8.3,<10", "pytest-timeout>=2.3,<3")
 _PROGRAM_LIMITS = Limits(scratch_bytes=2 << 30)
 _TEST_LIMITS = _PROGRAM_LIMITS._replace(output_bytes=256 << 20)
+_COMPILERS = {"cargo": "rust", "rustc": "rust", "go": "go", "node": "node", "npx": "node", "javac": "java"}
 _FOREVER = 1e9
 _PROBE = """for i in {{1..20}}; do for host in 127.0.0.1 ::1; do (: < /dev/tcp/$host/{}) 2> /dev/null && exit; done
 sleep 0.025; done; exit 1"""
@@ -65,7 +68,8 @@ def pair(material: Material, setup: Setup, subject: Subject) -> Iterator[Pair]:
         shared = _shared(scratch, subject.program.root / "tree", setup)
         env = {**setup.env, "PATH": f"{SHIMS}:$PATH", "PYTHONUSERBASE": _USER_BASE}
         mounts = (*shared, Mount(material.tests, setup.inside), material.packages)
-        for_tests = Box(isolation, mounts, (setup.toolchain,), env, loopback=loopback, limits=_TEST_LIMITS)
+        tools = (setup.toolchain, *_compilers(material.tests))
+        for_tests = Box(isolation, mounts, tools, env, loopback=loopback, limits=_TEST_LIMITS)
         assets = (Mount(material.tests / name, f"{setup.inside}/{name}") for name in setup.assets)
         for_program = subject.program.box(isolation).plus(*shared, material.shown, *assets, **setup.env)
         for_program = replace(for_program, loopback=loopback, hidden=subject.hidden, limits=_PROGRAM_LIMITS)
@@ -73,6 +77,13 @@ def pair(material: Material, setup: Setup, subject: Subject) -> Iterator[Pair]:
             both = Pair(tests)
             with _serving(both, program, subject) if subject.server else _launching(both, program, subject):
                 yield both
+
+
+def _compilers(tests: Path) -> list[str]:
+    """The installed toolchains whose commands the tests run, as a code generator's tests do."""
+    code = b"".join(path.read_bytes() for path in tests.glob("*.py") if path.is_file())
+    called = {word.decode() for word in re.findall(rb"""[\[(]\s*["'](\w+)["']\s*,""", code)}
+    return sorted({name for command, name in _COMPILERS.items() if command in called and shutil.which(command)})
 
 
 def _shared(scratch: Path, tree: Path, setup: Setup) -> list[Mount]:
