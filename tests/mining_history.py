@@ -118,6 +118,10 @@ def test_slug():
     assert core.slug("A B") == "a-b"
 
 
+def test_slug_is_cached():
+    assert core.slug.cache_info().maxsize == 128
+
+
 def test_doubled():
     assert asyncio.run(core.doubled(2)) == 4
 
@@ -209,6 +213,6 @@ def make(folder):
         "src/shop/base.py": old.replace("result += number", "result -= number"),
         "tests/test_core.py": _older(TESTS, OLD_TESTS),
     }
-    commits = [commit(folder, first), commit(folder, {"src/shop/base.py": old})]
+    commits = [commit(folder, first), commit(folder, {"src/shop/base.py": old.replace("@remembered\n", "")})]
     git(folder, "mv", "src/shop/base.py", "src/shop/core.py")
     return [*commits, commit(folder, {}), commit(folder, {"src/shop/core.py": CORE, "tests/test_core.py": TESTS})]

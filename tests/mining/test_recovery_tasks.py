@@ -37,6 +37,7 @@ def test_finds_old_versions_across_a_rename(mined):
         ("get", second, 1),
         ("total", first, 2),
         ("total", second, 1),
+        ("slug", second, 1),
         ("Box.size", second, 1),
         ("test_slug", first, 1),
     ]
@@ -46,7 +47,9 @@ def test_finds_old_versions_across_a_rename(mined):
         "it passes the tests": 1,
     }
     with (mined.root / "artifacts/shop/out_of_sync.csv").open(newline="") as file:
-        assert [row["gold_code"] for row in csv.DictReader(file)] == [each["gold_code"] for each in instances(mined)]
+        assert [row["gold_code"].removeprefix("'") for row in csv.DictReader(file)] == [
+            each["gold_code"] for each in instances(mined)
+        ]
 
 
 def test_oldest_and_strict_filters(mined, workspace):
@@ -132,7 +135,7 @@ def test_no_cheat_scores(mined, attempt, name):
 
 def test_every_reference_passes(mined, tmp_path):
     checks.verify(mined.solver.root, mined.evaluator.root, tmp_path / "report.json")
-    assert (tmp_path / "report.json").read_text().count('"reference"') == 15
+    assert (tmp_path / "report.json").read_text().count('"reference"') == 16
 
 
 def test_missing_history_gets_a_clear_message(mined, workspace):

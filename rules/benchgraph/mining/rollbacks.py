@@ -1,12 +1,13 @@
 """Trying each old version of a function in the repository as it is now."""
 
+import ast
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
 from benchgraph import processes, records
-from benchgraph.mining import trials, witnesses
+from benchgraph.mining import syntax, trials, witnesses
 from benchgraph.mining.bench import Request, Run, without_parameters
 from benchgraph.mining.history import Version
 from benchgraph.mining.survey import Covered
@@ -45,17 +46,23 @@ def try_all(ground: Ground, versions: Path, most: int, timeout: float, out: Path
         records.write(out, [rollback for each in tried for rollback in each])
 
 
-def _try_function(bench: Trials, function: Covered, versions: Sequence[Version], timeout: float) -> Iterator[Rollback]:
-    tests, now = (
-        bench.survey.tests_of(function, bench.ground.max_tests),
-        bench.repository.definition(function.path, function.name),
-    )
+def _tests_for(bench: Trials, function: Covered, version: Version) -> tuple[str, ...]:
+    """What happens on import, such as decorating, can also break tests that never call the function."""
+    old, now = syntax.definition(version.text).node, bench.repository.definition(function.path, function.name).node
     if function.in_tests:  # An old test may have other cases.
-        tests = tuple(
-            dict.fromkeys(base if (base := without_parameters(t)).endswith(f"::{now.node.name}") else t for t in tests)
+        tests = bench.survey.tests_of(function, bench.ground.max_tests)
+        return tuple(
+            dict.fromkeys(base if (base := without_parameters(t)).endswith(f"::{now.name}") else t for t in tests)
         )
-    gold = bench.run([], Request(tests, watch=True))
+    redecorated = list(map(ast.dump, old.decorator_list)) != list(map(ast.dump, now.decorator_list))
+    return bench.survey.tests_of(function, bench.ground.max_tests, wide=function.runs_on_import or redecorated)
+
+
+def _try_function(bench: Trials, function: Covered, versions: Sequence[Version], timeout: float) -> Iterator[Rollback]:
+    now = bench.repository.definition(function.path, function.name)
     for version in versions:
+        tests = _tests_for(bench, function, version)
+        gold = bench.run([], Request(tests, watch=True))
         rollback = Rollback(version, function.in_tests, tests, gold_passed=len(gold.checks), signs=gold.signs)
         if not gold.passes(tests):
             yield replace(rollback, rejected="the tests fail alone at the head")

@@ -22,6 +22,7 @@ class Covered:
     in_tests: bool
     tests: tuple[int, ...]
     """Places in `Survey.tests`."""
+    runs_on_import: bool
 
 
 @dataclass(frozen=True)
@@ -31,13 +32,15 @@ class Survey:
     """Each other test, with the reason."""
     functions: tuple[Covered, ...]
 
-    def tests_of(self, function: Covered, most: int) -> tuple[str, ...]:
-        """Past the limit, every test function gives one case before any gives a second."""
+    def tests_of(self, function: Covered, most: int, *, wide: bool = False) -> tuple[str, ...]:
+        """Past the limit, every test function gives one case before any gives a second. `wide` fills up with the
+        tests that do not execute it."""
         ranks, cases = {}, Counter[str]()
         for at in function.tests:
             cases[name := without_parameters(self.tests[at])] += 1
             ranks[at] = cases[name], function.name.rpartition(".")[2] not in name, records.digest(name)
-        return tuple(self.tests[at] for at in sorted(sorted(ranks, key=ranks.__getitem__)[:most]))
+        others = [at for at in range(len(self.tests)) if at not in ranks] if wide else []
+        return tuple(self.tests[at] for at in sorted([*sorted(ranks, key=ranks.__getitem__), *others][:most]))
 
 
 def take(environment: Path, out: Path, timings: Path) -> None:
@@ -81,6 +84,7 @@ def _covered(repository: Repository, run: Run, tests: Sequence[str]) -> tuple[Co
     for at, test in enumerate(tests):
         for path, name, line in run.checks[test].calls:
             callers[path, name, line].append(at)
+    on_import = set(run.calls)
     test_files, found = {test.partition("::")[0] for test in run.checks}, []
     for path in sorted({path for path, _, _ in callers}):
         if not (module := repository.find(path)):
@@ -88,5 +92,9 @@ def _covered(repository: Repository, run: Run, tests: Sequence[str]) -> tuple[Co
             continue
         for each in module.definitions.values():
             if (places := callers.get((path, each.node.name, each.first))) and not syntax.too_deep(each.node):
-                found.append(Covered(path, each.name, path in test_files or syntax.is_test_file(path), tuple(places)))
+                in_tests, early = (
+                    path in test_files or syntax.is_test_file(path),
+                    (path, each.node.name, each.first) in on_import,
+                )
+                found.append(Covered(path, each.name, in_tests, tuple(places), early))
     return tuple(found)

@@ -108,7 +108,10 @@ def _write_task(solver: Package, evaluator: Package, task: Task, folder: Path) -
         prompts = [_PARTS.format(len(prompts)), *(f"# Part {n}\n\n{text}" for n, text in enumerate(prompts, 1))]
     trees.write(folder, "instruction.md", "\n".join((*prompts, f"Work in `{WORKSPACE}`.\n")))
     trees.write(start, ".keep", "")
-    trees.write(folder, "environment/Dockerfile", f"{_base(manifest)}COPY workspace/ {WORKSPACE}/\n")
+    needed = f"RUN pip3 install --no-cache-dir --no-deps {shlex.join(manifest.requirements)}\n" * bool(
+        manifest.requirements
+    )
+    trees.write(folder, "environment/Dockerfile", f"{_base(manifest)}{needed}COPY workspace/ {WORKSPACE}/\n")
     description = json.dumps(f"{task.address}, a {task.kind} task", ensure_ascii=False)
     fields = {"name": folder.name, "description": description, "kind": task.kind, "suite_hash": manifest.suite_hash}
     trees.write(folder, "task.toml", _SETTINGS.format(workspace=WORKSPACE, **fields))

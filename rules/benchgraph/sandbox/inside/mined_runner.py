@@ -181,7 +181,7 @@ class Job:
         self.allow(0)
         if code in (3, 4):
             self.tell("broken", "CollectionError", "")
-        if request["trace"]:
+        if request["trace"] == "all":
             # Reading a file moves its access time, whichever process reads it.
             read = [path for path in copied if not os.path.exists(path) or os.stat(path).st_atime != COPIED_AT]
             forked = resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss > 0
@@ -243,6 +243,10 @@ class Job:
             if hasattr(item, "originalname") and item.nodeid not in done
             if not self.wanted or item.nodeid in self.wanted or base(item.nodeid) in self.wanted
         ][:: -1 if self.request["reverse"] else 1]
+
+    def pytest_collection_finish(self) -> None:
+        if self.request["trace"] == "each":
+            self.tell("used", self.executed(), [])
 
     def pytest_collectreport(self, report: Any) -> None:
         if report.failed:
