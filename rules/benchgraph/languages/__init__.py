@@ -21,6 +21,9 @@ NOT_FIRST_PARTY = (*TEST_CODE, "vendor/", "_vendor/", "third_party/", "third-par
 
 
 def language(name: str) -> Language:
+    if name not in LANGUAGES:
+        remedy = "Remove the profile, and test it with an authored suite."
+        raise InputError(f"cases can be generated for {', '.join(LANGUAGES)} only, not for {name}", remedy)
     return cast(Language, resolve(LANGUAGES[name]))
 
 

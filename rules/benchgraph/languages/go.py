@@ -49,15 +49,19 @@ def build(site: Site, flavor: Flavor) -> Launch:
         _shift_clock(site)
     for name in site.executables():
         (site.tree / name).unlink()
-    site.sh(f'export GOFLAGS="$GOFLAGS {flags}"; ' + script_for(site, {"go": "go build -o .build/ ./..."}))
+    own_folder = f"./cmd/{Path(site.recipe.primary_binary or '.').name}"
+    packages = own_folder if any((site.tree / own_folder).glob("*.go")) else "./..."
+    site.sh(
+        f'export GOFLAGS="$GOFLAGS {flags}"; '
+        + script_for(site, {"go": f"go build -o .build/ {shlex.quote(packages)}"})
+    )
     binary = site.choose(site.executables())
     return Launch(Path(binary).name, (f"{ROOT}/tree/{binary}",), {"GOCOVERDIR": DATA} if flavor == "coverage" else {})
 
 
 def _shift_clock(site: Site) -> None:
-    path, _, source = (
-        site.sh('f=$(go env GOROOT)/src/time/time.go; echo "$f"; cat "$f"').stdout.decode().partition("\n")
-    )
+    shown = site.session.run(session.shell('f=$(go env GOROOT)/src/time/time.go; echo "$f"; cat "$f"', "/"))
+    path, _, source = shown.stdout.decode().partition("\n")
     source = source.replace("\nfunc Now() Time {", "\nfunc unshiftedNow() Time {")
     trees.write(
         site.shims, "time.go", source.replace("\npackage time\n", '\npackage time\nimport "syscall"\n') + _SHIFTED_NOW
