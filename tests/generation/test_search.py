@@ -9,12 +9,13 @@ HIDDEN = programs.ADDER.replace(
         return fputs("adder: that is far too many words\n", stderr) >= 0 ? 2 : 3;
     if (argc == 3) {""",
 )
+FILES = {"adder.c": HIDDEN, "README.md": programs.README + "`adder 1 2 3 4`\n"}
 
 
 def test_the_search_finds_what_the_docs_do_not_say_and_the_seed_alone_decides(workspace, tmp_path):
     other, fields = Workspace(tmp_path / "other"), {"iterations": 2, "runs_per_iteration": 200}
-    programs.adder(workspace, {"adder.c": HIDDEN}, **fields).run("build:adder", "jobs=1")
-    programs.adder(other, {"adder.c": HIDDEN}, **fields).run("build:adder", "jobs=3")
+    programs.adder(workspace, FILES, **fields).run("build:adder", "jobs=1")
+    programs.adder(other, FILES, **fields).run("build:adder", "jobs=3")
     assert programs.outputs(workspace) == programs.outputs(other)
     cases, summary = workspace.cases("adder"), workspace.json("artifacts/adder/reports/RUN_SUMMARY.json")
     assert {case["fairness"] for case in cases if case["expected_stdout"]["exact"].startswith("secret")} == {

@@ -94,7 +94,7 @@ def iterate(
         else:
             search.offer(_new_words(search, runs // 4))
             search.mutate(max(0, runs - search.counts.total()))
-    kept = [*search.kept, *_filling(search, number)]
+    kept = [*search.kept, *_filling(search, max(_FIRST_SUITE // (1 + bool(number)), runs // 12))]
     store.write_candidates(out, kept)
     records.write(report, SearchReport(number, dict(search.counts), dict(search.refused), len(kept)))
     log.info("kept %d of %d inputs", len(kept), search.counts.total())
@@ -191,11 +191,12 @@ def _new_words(search: Search, limit: int) -> Iterator[Candidate]:
         yield _generated(search.mutator.with_word(search.random.choice(bases), word))
 
 
-def _filling(search: Search, number: int) -> list[Candidate]:
+def _filling(search: Search, least: int) -> list[Candidate]:
     """Inputs with answers of their own, enough that errors stay a minority and no constant answer counts."""
     statuses = [each.behavior_category for each in search.kept]
-    wanted = max(_FIRST_SUITE // (1 + bool(number)), statuses.count("error") * 5 // 2) - statuses.count("ok")
-    chosen = search.random.sample(search.spare, max(0, min(wanted, len(search.spare))))
+    wanted = max(least, statuses.count("error") * 5 // 2) - statuses.count("ok")
+    shuffled = search.random.sample(search.spare, len(search.spare))
+    chosen = sorted(shuffled, key=lambda each: each.source == "search")[: max(0, wanted)]
     return [replace(each, behavior_category="ok") for each in chosen]
 
 
