@@ -4,4 +4,4 @@ origin:
 expected_language: java
 primary_binary: Main
 docs: [README, manual.html, sample.lex]
-runs_per_iteration: 800
+runs_per_iteration: 500

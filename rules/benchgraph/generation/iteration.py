@@ -81,7 +81,7 @@ def iterate(
     mutator = Mutator(vocabulary.gather(subject, public), Random(f"{budget.seed} {number}"))
     runs = _default_runs(subject, language) if budget.runs is None else budget.runs
     with Pool(box) as pool:
-        search = Search(public.program, tracer, pool, rules, mutator, 2 if tracer.warm else 0.25)
+        search = Search(public.program, tracer, pool, rules, mutator, 1 if tracer.warm else 0.25)
         for each in earlier:
             _inherit(search, each)
         if model:
@@ -140,7 +140,7 @@ def _first(search: Search, seeds: list[Candidate], runs: int) -> None:
         :300
     ]
     search.offer(map(_generated, search.mutator.systematic(bases or [Invocation()])))
-    for _ in range(8):
+    for _ in range(1 if search.batched else 8):
         if len(search.working) + len(search.spare) < _FIRST_SUITE:
             search.mutate(min(runs, 300))
 

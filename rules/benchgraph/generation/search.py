@@ -101,11 +101,12 @@ class Search:
                 self._wins.update(names * won)
 
     def run(self, invocations: Sequence[Invocation]) -> Iterator[Run]:
-        for runs in self.pool.map(self._trace, processes.batches(invocations, 48 if self._batched else 8)):
+        for runs in self.pool.map(self._trace, processes.batches(invocations, 48 if self.batched else 8)):
             yield from runs
 
     @property
-    def _batched(self) -> bool:
+    def batched(self) -> bool:
+        """Whether a runtime starts for each batch, which makes small batches dear."""
         return self.tracer.warm and not self.tracer.box.starter
 
     def _trace(self, session: Session, invocations: Sequence[Invocation]) -> list[Run]:
@@ -177,10 +178,10 @@ class Search:
             if (
                 candidate.source != "search"
                 or original.status == "costly"
-                or (self._batched and candidate.invocation.size < 300)
+                or (self.batched and candidate.invocation.size < 300)
             ):
                 return candidate.invocation
-            return shrinking.shrink(candidate.invocation, first_that_holds, 8 if self._batched else 1)
+            return shrinking.shrink(candidate.invocation, first_that_holds, 8 if self.batched else 1)
 
         return self.pool.map(shrink, finds)
 

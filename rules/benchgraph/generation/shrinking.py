@@ -23,7 +23,7 @@ def shrink(
         if not (chosen := list(options.values())[:width]):
             break
         tried.update(option.id for option in chosen)
-        budget -= max(1, len(chosen) // 2)
+        budget -= len(chosen) ** 2  # A wide round needs a new runtime, so one is enough.
         given = first_that_holds(chosen) or given
     return given
 

@@ -12,6 +12,7 @@ import msgspec
 from benchgraph import languages, trees
 from benchgraph.cases import store
 from benchgraph.cases.case import Candidate, Invocation
+from benchgraph.gates.dummies import crash
 from benchgraph.generation import docs, examples, flags, splitting
 from benchgraph.generation.flags import Flag
 from benchgraph.generation.subject import Rules
@@ -106,6 +107,7 @@ def _probe(program: Program, isolation: Isolation, rules: Rules, wanted: Sequenc
     given = [rules.complete(Invocation(args)) for args in wanted]
     given = [each for each in given if not rules.refusal(program.launch.name, each)]
     runs = session.run_fresh(program.box(isolation), [each.command(program.argv(), 5) for each in given * 2])
+    runs = (run._replace(stdout=b"", stderr=b"") if crash(run) else run for run in runs)  # A trace shows the source.
     name, own_path = program.launch.name, next((word for word in program.argv() if word.startswith("/")), "\0")
     answers = [
         (run.exit_code, (run.stdout + run.stderr)[:100_000].decode(errors="replace").replace(own_path, name))
