@@ -118,6 +118,8 @@ def built(evaluator: Package, folder: Path, commands: Commands, *, reference: bo
     `Disqualified`. The build's sandbox, with all that it started, has ended by then."""
     guards, isolation = records.read(evaluator.root / GUARDS, Guards), evaluator.manifest.isolation.strict
     hidden = hidden_for(evaluator)
+    if not any(not Path(name).name.startswith(".") for name in trees.files(folder)):
+        raise BuildFailed("the submission is empty")
     if not reference:
         screen(folder, guards)
     with open_site(folder, Recipe(isolation=isolation), commands.toolchains, trusted=reference, hidden=hidden) as site:
