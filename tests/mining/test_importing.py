@@ -28,12 +28,13 @@ def test_a_published_dataset_is_checked_and_scored_both_ways(workspace):
         row("loads", "return int(x)", "from json import loads\nassert loads('1') == 1"),
         row("wrong", "return 1", "assert wrong(1) == 2"),
     )
-    workspace.write("domaineval_7/Basic/text.jsonl", "\n".join(map(json.dumps, rows)))
-    assert "an empty body passes 1" in workspace.run("import", "domaineval_7", "--name", "pub").output
+    workspace.write("domaineval_7/Network/text.jsonl", "\n".join(map(json.dumps, rows)))
+    assert "an empty body passes 1" in workspace.run("import", "domaineval_7/Network", "--name", "pub").output
     report = workspace.json("artifacts/pub/reports/functions.json")
     assert (report["flagged"], list(report["rejected"])) == (["text.loads"], ["text.wrong"])
     workspace.run("evaluate:pub", "completions=empty")
     summary = json.loads(next(workspace.root.glob("artifacts/pub@*/evaluation/summary.json")).read_text())
+    assert list(summary["by_domain"]) == ["Network"]
     assert summary["by_repository"] == {
         "text": {"subjects": 2, "pass_at_k": 0.5, "flagged": 1, "pass_at_k_without_flagged": 0}
     }

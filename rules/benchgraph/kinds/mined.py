@@ -40,7 +40,7 @@ def plan(benchmark: Benchmark) -> Iterator[Step]:
     if spec.format == "domaineval":
         yield step(name("gold"), published.prepare, asked, writes(ready))
         outputs = writes(functions), writes(at / "reports/functions.json")
-        yield step(name("tests"), published.check, source, reads(ready), *outputs)
+        yield step(name("tests"), published.check, source, spec.domain, reads(ready), *outputs)
     else:
         commands = (spec.install_command,) if isinstance(spec.install_command, str) else spec.install_command
         yield step(name("gold"), building.build, source, asked, commands, writes(ready))

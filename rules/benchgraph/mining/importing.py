@@ -12,7 +12,7 @@ import msgspec
 from benchgraph import records
 from benchgraph.dependencies import pip
 from benchgraph.errors import InputError
-from benchgraph.mining import published, requirements, syntax
+from benchgraph.mining import domaineval, published, requirements, syntax
 from benchgraph.specs import mining
 from benchgraph.specs.checking import check
 
@@ -74,6 +74,9 @@ def main(arguments: Sequence[str]) -> int:
         "requirements": _needs(given.path, given.requirements),
     }
     spec |= {"python_version": given.python_version} if given.python_version else {}
+    folder = given.path.resolve() if given.path.is_dir() else given.path.resolve().parent
+    if any(file.parent.resolve() == folder for file in domaineval.files(given.path)):
+        spec["domain"] = _plain(folder.name)
     if version := re.search(r"domaineval_([\w.-]+)", str(given.path.resolve())):
         spec["functions"] = {"version": version[1]}
     _write({name: spec})
@@ -118,7 +121,7 @@ def _write(specs: Mapping[str, Mapping[str, object]]) -> None:
 
 def _needs(dataset: Path, pinned: Path | None) -> list[str]:
     modules: set[str] = set()
-    for subject in published.read(dataset):
+    for subject in published.read(dataset, ""):
         for code in (subject.method_code, *(test.test_code for test in subject.test_code_list)):
             if found := syntax.parse(code):
                 modules.update(name.partition(".")[0] for name in syntax.imported(found.tree))

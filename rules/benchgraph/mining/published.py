@@ -23,21 +23,20 @@ def prepare(asked: Environment, out: Path) -> None:
     records.write(out / "environment.json", replace(asked, requirements=building.pins(site)))
 
 
-def read(root: Path) -> Iterator[Subject]:
+def read(root: Path, top_domain: str) -> Iterator[Subject]:
+    """A subject's domain is its folder's name, or `top_domain` for a file at the top."""
     seen: set[str] = set()
     for file in domaineval.files(root):
         for given in domaineval.read_lines(file, Subject):
-            named = re.search(r"srcdata/(\w+)/", given.method_path)
-            domain = file.parent.name if root not in (file, file.parent) else named[1] if named else given.domain
+            domain = top_domain if root in (file, file.parent) else file.parent.name
             name = stem = re.sub(r"[^\w.-]", "_", f"{file.stem}.{given.full_method_name}")[:200]
             while name in seen:
                 name = f"{stem}-{len(seen)}"
             seen.add(name)
-            domain = re.sub(r"[^\w -]", "_", domain) or "Basic"
             yield replace(given, id=name, repository=file.stem, domain=domain, test_ids=(), signs=())
 
 
-def check(source: Path, ready: Path, out: Path, summary: Path) -> None:
+def check(source: Path, domain: str, ready: Path, out: Path, summary: Path) -> None:
     """Keep the subjects whose reference passes here, and flag those that an empty body passes."""
 
     def tried(subject: Subject) -> tuple[Subject, str]:
@@ -48,7 +47,7 @@ def check(source: Path, ready: Path, out: Path, summary: Path) -> None:
         return replace(subject, signs=reference.signs, empty_body_passes=empty), ""
 
     with Benches(ready) as benches:
-        outcomes = list(processes.parallel(tried, read(source)))
+        outcomes = list(processes.parallel(tried, read(source, domain)))
     kept, rejected = (
         [each for each, fault in outcomes if not fault],
         {each.id: fault for each, fault in outcomes if fault},
