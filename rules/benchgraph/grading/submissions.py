@@ -51,6 +51,7 @@ def guards_for(source: Path, gold: Program, forbidden: tuple[str, ...], target: 
     is_other = trees.matcher(languages.NOT_FIRST_PARTY)
     code = [name for name in trees.files(source) if name.endswith(suffixes) and not is_other(name)]
     binaries = [name for name in _gold_files(gold) if _is_binary(gold.root / name)]
+    binaries += trees.select(gold.root, ["/classes/**/*.class"])[:100]
     if len(code) < 50:
         code += [
             name

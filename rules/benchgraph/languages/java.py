@@ -206,7 +206,8 @@ def report(program: Program, isolation: Isolation, data: Path) -> Mapping[str, F
         for file in package.iter("sourcefile"):
             tail = f"/{package.attrib['name']}/{file.attrib['name']}".replace("//", "/")
             lines = [{key: int(value) for key, value in line.attrib.items()} for line in file.iter("line")]
-            result[next((name for name in sources if f"/{name}".endswith(tail)), tail)] = FileCoverage(
+            endings = (tail, f"/{file.attrib['name']}")  # A small program may keep no folders for its packages.
+            result[next((name for end in endings for name in sources if f"/{name}".endswith(end)), tail)] = FileCoverage(
                 frozenset(line["nr"] for line in lines),
                 frozenset(line["nr"] for line in lines if line["ci"]),
                 sum(line["mb"] + line["cb"] for line in lines),
