@@ -17,7 +17,7 @@ VERBS = {
     "clean": ("benchgraph.graph.commands:clean", "Delete what targets built"),
     "forget": ("benchgraph.graph.commands:forget", "Make targets stale"),
     "grade": ("benchgraph.grading.command:main", "Grade a submission"),
-    "export": ("benchgraph.packages.export:main", "Write a benchmark for Harbor or DomainEval, or the source"),
+    "export": ("benchgraph.packages.export:main", "Write tasks for a solver, Harbor or DomainEval, or the source"),
     "import": ("benchgraph.mining.importing:main", "Add a DomainEval dataset, or SyncBench's repositories"),
     "sample": ("benchgraph.mining.sampling:main", "Draw a weighted sample of mined tasks"),
 }

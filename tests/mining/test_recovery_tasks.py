@@ -144,3 +144,11 @@ def test_missing_history_gets_a_clear_message(mined, workspace):
     assert "git fetch --unshallow" in workspace.run("build:shop", expect=None).output
     (workspace.root / "shop/.git").rename(workspace.root / "elsewhere")
     assert "has no git history" in workspace.run("build:shop", expect=None).output
+
+
+def test_the_solver_package_holds_no_repository_and_an_export_gives_stale_folders(mined, tmp_path):
+    instance = mined.json("artifacts/shop/out_of_sync.json")[0]
+    assert not list(mined.solver.root.rglob("*.py"))
+    mined.run("export", "shop", "--format", "tasks", "-o", tmp_path / "out")
+    stale = (tmp_path / "out" / instance["instance_id"] / "workspace" / instance["pyfile_path"]).read_text()
+    assert instance["original_code"].strip() in stale and instance["gold_code"].strip() not in stale

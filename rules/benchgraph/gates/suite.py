@@ -86,7 +86,10 @@ def assemble(
     render.write_pytest(out.pytest, "suite.json")
     covered = coverage.summarize(subject, coverage.measure(subject, (case.invocation for case in cases)))
     if not covered.lines:
-        raise CheckFailed("coverage counts no first-party line", f"Check coverage_exclude. Left out: {', '.join(covered.excluded_files[:10])}")
+        raise CheckFailed(
+            "coverage counts no first-party line",
+            f"Check coverage_exclude. Left out: {', '.join(covered.excluded_files[:10])}",
+        )
     records.write(out.coverage, covered)
     quality = measures.write(cases, candidates, [each for _, each in rejected], covered.line_coverage, out.reports)
     summary = RunSummary(

@@ -207,10 +207,12 @@ def report(program: Program, isolation: Isolation, data: Path) -> Mapping[str, F
             tail = f"/{package.attrib['name']}/{file.attrib['name']}".replace("//", "/")
             lines = [{key: int(value) for key, value in line.attrib.items()} for line in file.iter("line")]
             endings = (tail, f"/{file.attrib['name']}")  # A small program may keep no folders for its packages.
-            result[next((name for end in endings for name in sources if f"/{name}".endswith(end)), tail)] = FileCoverage(
-                frozenset(line["nr"] for line in lines),
-                frozenset(line["nr"] for line in lines if line["ci"]),
-                sum(line["mb"] + line["cb"] for line in lines),
-                sum(line["cb"] for line in lines),
+            result[next((name for end in endings for name in sources if f"/{name}".endswith(end)), tail)] = (
+                FileCoverage(
+                    frozenset(line["nr"] for line in lines),
+                    frozenset(line["nr"] for line in lines if line["ci"]),
+                    sum(line["mb"] + line["cb"] for line in lines),
+                    sum(line["cb"] for line in lines),
+                )
             )
     return result

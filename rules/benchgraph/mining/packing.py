@@ -1,4 +1,7 @@
-"""The two packages of a mined benchmark. Each holds the repository once, and a small file for each task."""
+"""The two packages of a mined benchmark: a small file for each task in both, and the repository in the evaluator's.
+
+The repository's head holds every answer, so the solver package has only its hash.
+"""
 
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -69,7 +72,7 @@ def pack(
         )
     trees.copy(environment, evaluator / "environment")
     if instances:
-        trees.copy(environment, solver / "environment")
+        records.write(solver / "repository.json", {"sha256": trees.digest(environment)})
     records.write(evaluator / domaineval.VERSION_FILE, version)
     needs = Environment.open(environment)
     manifest = Manifest(

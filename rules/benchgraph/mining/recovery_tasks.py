@@ -36,13 +36,17 @@ _MAX_CHANGED_BYTES = 32 << 20
 def prepare(solver: Package, task: Task, workspace: Path) -> str:
     stale, repository = (
         records.read(task_file(solver.root, task), StaleFunction),
-        Repository(solver.root / "environment"),
+        _repository(solver),
     )
     trees.copy(repository.root, workspace)
     _put(workspace, stale.path, repository.module(stale.path).replaced(stale.name, stale.text))
     roots = ":".join(root.rstrip("/") or "." for root in repository.environment.roots)
     command = f"PYTHONPATH={shlex.quote(roots)}:$PYTHONPATH {shlex.join(('python', '-m', 'pytest', *repository.environment.pytest_arguments))}"
     return _PROMPT.format(rule=_CALLER if stale.in_tests else _CALLEE, command=command, log=stale.error_log)
+
+
+def _repository(solver: Package) -> Repository:
+    return Repository(solver.root.with_name("evaluator") / "environment")
 
 
 def _put(workspace: Path, path: str, content: bytes) -> None:
@@ -146,7 +150,7 @@ def grade_gold(evaluator: Package, task: Task) -> Result | None:
 def cheats(solver: Package, evaluator: Package, task: Task, scratch: Path) -> Iterator[Cheat]:
     instance, repository = (
         records.read(task_file(evaluator.root, task), Instance),
-        Repository(solver.root / "environment"),
+        _repository(solver),
     )
     prepare(solver, task, scratch)
     yield Cheat("no change", scratch)

@@ -7,9 +7,15 @@ from pathlib import Path
 
 from benchgraph import machine, trees
 from benchgraph.errors import InputError
+from benchgraph.grading.evaluators import evaluator_for
+from benchgraph.packages.manifest import Package
 from benchgraph.specs import benchmark
 
-FORMATS = {"harbor": "benchgraph.packages.harbor:export", "domaineval": "benchgraph.mining.domaineval:export"}
+FORMATS = {
+    "tasks": "benchgraph.packages.export:export_tasks",
+    "harbor": "benchgraph.packages.harbor:export",
+    "domaineval": "benchgraph.mining.domaineval:export",
+}
 
 _CLUTTER = (
     *("/report/", "/dist/", "/build/", "/dataset/*/workspace/dst/", "*.egg-info/", ".venv/", "venv/"),
@@ -50,6 +56,16 @@ def main(arguments: Sequence[str]) -> int:
         machine.resolve(FORMATS[given.format])(built(workspace, given.benchmark), out)
     print(out)
     return 0
+
+
+def export_tasks(artifacts: Path, out: Path) -> None:
+    """For each task, its prompt and the folder that a solver starts in."""
+    if out.exists() and any(out.iterdir()):
+        raise InputError(f"{out} is not empty", "Delete it, or name another folder with --output.")
+    solver = Package.open(artifacts / "packages/solver")
+    for task in solver.manifest.tasks:
+        (workspace := out / task.instance / "workspace").mkdir(parents=True)
+        trees.write(workspace.parent, "prompt.md", evaluator_for(task).prepare(solver, task, workspace))
 
 
 def export_source(workspace: Path, out: Path) -> None:
