@@ -116,3 +116,13 @@ def test_a_balanced_suite_keeps_its_quotas(answers):
 def test_lint_names_each_weakness(tmp_path, body, rules):
     (tmp_path / "test_a.py").write_text(f"def check(r):\n    assert r.stdout == 'x'\ndef test_a():\n    {body}\n")
     assert [finding.rule for finding in lint.of_folder(tmp_path)] == rules
+
+
+def test_undefined_behaviour_in_every_run_does_not_empty_the_suite(workspace):
+    code = programs.ADDER.replace(
+        "    if (argc == 3) {", "    volatile int unused = 2147483647;\n    unused += argc;\n    if (argc == 3) {"
+    )
+    programs.adder(workspace, {"adder.c": code}, benchmark_commands=[[str(n), "100"] for n in range(12)]).run(
+        "gates:adder"
+    )
+    assert len(workspace.cases("adder")) >= 16

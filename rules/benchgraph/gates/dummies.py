@@ -14,7 +14,7 @@ _BARE_ERROR = re.compile(
 )
 _CRASH = re.compile(
     rb"^Traceback \(most recent call last\)|^goroutine \d+ \[|^Exception in thread|panicked at|^\tat [\w.$/]+\("
-    rb"|AddressSanitizer: [\w-]+|runtime error: [a-z ]+",
+    rb"|AddressSanitizer: [\w-]+",
     re.MULTILINE,
 )
 

@@ -10,7 +10,7 @@ from benchgraph.cases.case import Case
 from benchgraph.cases.compare import differences
 from benchgraph.gates.dummies import crash
 from benchgraph.gates.rejection import Rejection
-from benchgraph.languages.model import Program
+from benchgraph.languages.model import TRACE_FOLDER, Program
 from benchgraph.sandbox import clock, session
 from benchgraph.sandbox.model import Isolation
 
@@ -18,6 +18,7 @@ _RUNS = {"java": 0, "python": 300}
 _FAST_RUNS = 1500
 """A small suite gets more rounds, up to this many runs in all."""
 _MIN_ROUNDS, _MAX_ROUNDS, _SUSPECT_ROUNDS = 2, 12, 30
+_SANITIZED = re.compile(r"\S+: runtime error|AddressSanitizer: [\w-]+")
 _YEAR = 366 * 86400
 
 
@@ -35,12 +36,20 @@ def unstable(gold: Program, twin: Path, isolation: Isolation, cases: Sequence[Ca
             case.invocation.command(program.argv(at), case.timeout_seconds)._replace(cwd=f"/tmp/{variation}/folder")
             for case in chosen
         )
-        for case, run in zip(chosen, session.run_fresh(box, commands), strict=True):
+        runs = session.run_fresh(box, (command._replace(collect=TRACE_FOLDER) for command in commands))
+        faults = {}
+        for case, run in zip(chosen, runs, strict=True):
+            faults[case.id] = set(_SANITIZED.findall(b"\n".join(run.collected.values()).decode(errors="replace")))
             if wrong := differences(case, run):
                 reason = f"{' and '.join(wrong)} changed with the folder, clock, process id or {gate}"
-                found[case.id] = Rejection.of(
-                    case.invocation, *(("crash", fault) if (fault := crash(run)) else ("determinism", reason))
-                )
+                fault = crash(run)
+                found[case.id] = Rejection.of(case.invocation, "crash" if fault else "determinism", fault or reason)
+        # Undefined behaviour that most runs have, as at the start, says nothing about a case whose answer holds.
+        places = Counter(place for each in faults.values() for place in each)
+        usual = {place for place, count in places.items() if count > max(10, len(chosen) / 2) and "runtime" in place}
+        for case in chosen:
+            if own := faults[case.id] - usual:
+                found[case.id] = Rejection.of(case.invocation, "crash", min(own))
 
     budget = _RUNS.get(gold.launch.language, _FAST_RUNS)
     rounds = max(_MIN_ROUNDS, min(_MAX_ROUNDS, budget // max(1, len(cases))))

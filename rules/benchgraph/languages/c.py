@@ -40,12 +40,12 @@ _TWIN_DATE = str(trees.EPOCH + 777 * 86400 + 12345)
 _FLAGS: dict[Flavor, str] = {
     "gold": "-g0",
     "coverage": "-g0 -O0 -U_FORTIFY_SOURCE --coverage -frandom-seed=0x1234 -fprofile-abs-path -fno-lto -w",
-    "twin": "-g0 -O0 -U_FORTIFY_SOURCE -fsanitize=address,undefined,float-cast-overflow -fno-sanitize-recover=all "
+    "twin": "-g0 -O0 -U_FORTIFY_SOURCE -fsanitize=address,undefined,float-cast-overflow "
     "-fno-sanitize=nonnull-attribute -fno-lto -static-libasan -static-libubsan -w",
 }
 _SANITIZERS = {
     "ASAN_OPTIONS": "detect_leaks=0:exitcode=97:symbolize=0:verify_asan_link_order=0:allocator_may_return_null=1",
-    "UBSAN_OPTIONS": "exitcode=97:symbolize=0",
+    "UBSAN_OPTIONS": f"symbolize=0:log_path={DATA}/sanitizer",
 }
 _TOOLS = {
     "autotools": (("make", "make"), ("autoreconf", "autoconf"), ("automake", "automake"), ("libtoolize", "libtool")),
