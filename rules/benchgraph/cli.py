@@ -1,5 +1,6 @@
 """The console script."""
 
+import io
 import os
 import signal
 import sys
@@ -28,6 +29,8 @@ _UNSUPPORTED = ("ignore", "reset-dep", "dumpdb", "strace", "tabcompletion", "aut
 def main(arguments: Sequence[str] | None = None) -> int:
     for number in (signal.SIGINT, signal.SIGTERM):
         signal.signal(number, _interrupted)
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")
     try:
         code = _dispatch(list(sys.argv[1:] if arguments is None else arguments))
         sys.stdout.flush()

@@ -42,6 +42,9 @@ def test_a_file_as_people_save_it_reads_like_a_clean_one(load, saved):
     [
         ("seed: 1\niteratons: 2\n", ":2: unknown key 'iteratons'\n  Did you mean 'iterations'?"),
         ("seed: 1\n\nseed: 2\n", ":3: the key 'seed' is given twice, first on line 1"),
+        ('iterations: "2"\n', "Remove the quotes around 2."),
+        ("seed:\u00a01\nnotes: x\n", "no-break space"),
+        ("```yaml\nseed: 1\n```\n", "Remove the ``` lines"),
         ("iterations: [1]\n", ":1: iterations must be a whole number"),
         (
             "repo_url: x\ncommit_sha: 0123456\n",

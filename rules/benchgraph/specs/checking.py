@@ -139,6 +139,8 @@ def _explain(error: jsonschema.ValidationError, document: Document) -> tuple[Key
             written = document.spellings.get(key, value)
             kind = _TYPES["boolean" if isinstance(value, bool) else "number"]
             return key, f"{name} must be text, but YAML reads {written} as {kind}", f'Write it in quotes: "{written}"'
+        if isinstance(value, str) and {"integer", "number"} & set(types) and value.replace(".", "", 1).isdecimal():
+            return key, f"{name} must be a number, not text", f"Remove the quotes around {value}."
         cause = f"{name} must be {' or '.join(_TYPES[kind] for kind in types)}, not {json.dumps(value)[:60]}"
         return key, cause, part.get("description", "Change the value.")
     return key, f"{name}: {error.message[:200]}", part.get("description", "Change the value.")

@@ -13,6 +13,11 @@ MAX_VALUES = 200_000
 
 Key = tuple[str | int, ...]
 
+_PASTED = {
+    b"\n```": "Remove the ``` lines around the text.",
+    "\u00a0".encode(): "The file has a no-break space. Replace it with an ordinary one.",
+    b"\n\t": "A line is indented with a tab. Use spaces.",
+}
 _PLAIN = ("null", "bool", "int", "float")
 
 
@@ -38,6 +43,7 @@ def parse(content: bytes, file: Path | str) -> Document:
         mark = error.problem_mark or error.context_mark
         remedy = "Indent with spaces, and put quotes around text that holds ': ' or starts with a sign."
         cause = " ".join(filter(None, (error.context, error.problem)))
+        remedy = next((advice for sign, advice in _PASTED.items() if sign in content), remedy)
         raise InputError(f"not valid YAML: {cause}", remedy, file, mark.line + 1 if mark else None) from None
     except yaml.reader.ReaderError as error:
         line = content.count(b"\n", 0, error.position) + 1
