@@ -24,6 +24,7 @@ from benchgraph.sandbox.session import Pool
 
 log = logging.getLogger(__name__)
 
+_SMALL_BYTES = 1000
 _FIRST_SUITE = 120
 """Cases that work. A floor of 2% needs at least 50."""
 
@@ -133,8 +134,9 @@ def _first(search: Search, seeds: list[Candidate], runs: int) -> None:
     samples = [seed for seed in seeds if seed.source == "sample"]
     search.offer(seed for seed in seeds if seed.source != "sample")
     shapes = _shapes(search, samples)
+    small = [each for each in samples if each.invocation.size < _SMALL_BYTES]
     for index, shape in enumerate(shapes[:8]):
-        chosen = samples if index == 0 else search.random.sample(samples, min(len(samples), 30))
+        chosen = samples if index == 0 else search.random.sample(small, min(len(small), 30))
         search.offer(replace(each, invocation=_fed(shape, each)) for each in chosen[: max(runs, 300)])
     bases = sorted(search.working, key=lambda given: (not given.stdin and not given.fixture_files, given.size > 500))[
         :300
@@ -161,7 +163,8 @@ def _shapes(search: Search, samples: list[Candidate]) -> list[Invocation]:
         examples += [put(example, ("files", name), b"") for name in missing[:1]]
     shapes = [each for each in (*plain, *commands, *examples) if not search.rules.refusal(search.name, each)]
     starters = [_generated(Invocation(stdin=text)) for text in search.mutator.starters]
-    tried = [*starters, *samples[:2], *search.random.sample(samples, min(len(samples), 6))]
+    small = [each for each in samples if each.invocation.size < _SMALL_BYTES]
+    tried = [*starters, *samples[:2], *search.random.sample(small, min(len(small), 6))]
     samples += starters
     runs = list(search.run([search.rules.complete(_fed(shape, sample)) for shape in shapes for sample in tried]))
     scores = []

@@ -90,7 +90,7 @@ class Search:
                 child = parent.invocation
                 for name in names:
                     child = changes[name][1](child)
-                parent.cost += 1
+                parent.cost += 1 + parent.invocation.size // 1000  # A large input is slow to run.
                 if allowed := self._allowed(Candidate(child, "generated", "search", optional=True)):
                     made.append((allowed, parent, names))
                 if len(made) == min(ROUND, runs - start):
