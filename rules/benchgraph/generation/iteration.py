@@ -138,9 +138,8 @@ def _first(search: Search, seeds: list[Candidate], runs: int) -> None:
     for index, shape in enumerate(shapes[:8]):
         chosen = samples if index == 0 else search.random.sample(small, min(len(small), 30))
         search.offer(replace(each, invocation=_fed(shape, each)) for each in chosen[: max(runs, 300)])
-    bases = sorted(search.working, key=lambda given: (not given.stdin and not given.fixture_files, given.size > 500))[
-        :300
-    ]
+    ranked = sorted(search.working, key=lambda given: (not given.stdin and not given.fixture_files, given.size > 500))
+    bases = [given for given in ranked[:300] if given.size < _SMALL_BYTES] or ranked[:10]
     search.offer(map(_generated, search.mutator.systematic(bases or [Invocation()])))
     for _ in range(1 if search.batched else 8):
         if len(search.working) + len(search.spare) < _FIRST_SUITE:
