@@ -24,4 +24,4 @@ destination:
   run_cmd: ./gojq
 
 forbidden_dependencies: [gojq]
-min_pass_rate: 0.45
+min_pass_rate: 0.5

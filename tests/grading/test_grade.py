@@ -70,6 +70,7 @@ def test_gradings_in_many_threads_agree_and_leave_nothing(workspace, evaluator, 
         programs.script_submission(workspace, script, name)
         for name, script in (("a", programs.RIGHT), ("b", "#!/bin/sh\nsleep 9 &"))
     ]
+    children = subprocess.run(["pgrep", "-P", str(os.getpid()), "bwrap"], capture_output=True).stdout
     descriptors = len(list(Path("/proc/self/fd").iterdir()))
     with ThreadPoolExecutor(5) as pool:
         assert (
@@ -77,7 +78,7 @@ def test_gradings_in_many_threads_agree_and_leave_nothing(workspace, evaluator, 
             == [1, 0] * 25
         )
     assert not list((tmp_path / "temp").iterdir()) and len(list(Path("/proc/self/fd").iterdir())) <= descriptors
-    assert subprocess.run(["pgrep", "-P", str(os.getpid()), "bwrap"]).returncode == 1
+    assert subprocess.run(["pgrep", "-P", str(os.getpid()), "bwrap"], capture_output=True).stdout == children
 
 
 def test_a_forbidden_dependency_disqualifies_all_but_the_reference(adder):
@@ -94,7 +95,7 @@ def test_verify_fails_a_reference_below_its_rate(adder):
     programs.script_submission(
         adder, programs.RIGHT.replace("$1 + $2", "$1 == 2 ? 0 : $1 + $2"), "dataset/adder/reference"
     )
-    assert "is below 100.0%" in adder.run("verify:adder", expect=1).output
+    assert "is below 100.00%" in adder.run("verify:adder", expect=1).output
     adder.run("verify:adder", "min_pass_rate=0.5")
 
 

@@ -24,3 +24,8 @@ def test_without_bubblewrap_nothing_runs(monkeypatch, tmp_path):
     monkeypatch.setenv("PATH", str(tmp_path))
     with pytest.raises(MissingTool, match="apt-get install bubblewrap"):
         run(Box(), sh("true"))
+
+
+@pytest.mark.parametrize(("variation", "layouts"), [(0, 1), (1, 3)])
+def test_addresses_repeat_unless_the_gates_vary_them(variation, layouts):
+    assert len({run(Box(variation=variation), sh("grep heap /proc/self/maps")).stdout for _ in range(3)}) == layouts

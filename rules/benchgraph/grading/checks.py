@@ -110,7 +110,7 @@ def _conclude(package: Package, attempts: list[Attempt], report: Path, fault: st
     log.info("%d of %d as they should be", len(attempts) - len(short), len(attempts))
     if short:
         lines = (
-            f"{a.name} {a.instance}".strip() + f": {a.pass_rate:.1%} {fault} {a.limit:.1%}\n{a.detail}".rstrip()
+            f"{a.name} {a.instance}".strip() + f": {a.pass_rate:.2%} {fault} {a.limit:.2%}\n{a.detail}".rstrip()
             for a in short[:10]
         )
         raise CheckFailed("\n".join(lines), f"See {report}.")

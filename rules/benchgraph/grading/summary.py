@@ -78,5 +78,5 @@ def reward(result: Result) -> float:
         categories.setdefault(outcome.category or outcome.group, []).append(outcome)
     floor = fmean(fmean(outcome.free for outcome in each) for each in categories.values())
     balanced = fmean(fmean(outcome.verdict == "passed" for outcome in each) for each in categories.values())
-    earned = max(0, balanced - floor) / (1 - floor) if floor < 1 else 0.0
+    earned = round(max(0, balanced - floor) / (1 - floor), 12) if floor < 1 else 0.0
     return earned * min(1, result.metrics.get("efficiency", 0.75 if "timed_commands" in result.metrics else 1))

@@ -65,7 +65,7 @@ class Box:
     """Files and folders of the system that must not be readable."""
     limits: Limits = Limits()
     variation: int = 0
-    """Another number gives another host name and other process ids."""
+    """Another number gives another host name, other process ids and random addresses."""
     starter: tuple[str, ...] = ()
     """A Python script and its arguments. Its `prepare(arguments)` runs once, under the box's `python3`, and gives a
     function that each command then calls with its argv in a fork, in place of starting a program."""

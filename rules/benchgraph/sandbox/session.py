@@ -95,7 +95,7 @@ class Session:
                 "scratch": [channel.place(folder) for folder in SCRATCH if folder not in mounted],
                 "writable": [channel.place(mount.inside) for mount in box.mounts if mount.writable],
                 "env": {name: channel.place(value) for name, value in {**ENVIRONMENT, **box.env}.items()},
-                "skipped_pids": 3 * box.variation,
+                "variation": box.variation,
                 "starter": [channel.place(word) for word in box.starter],
             }
             _send(channel, settings)

@@ -101,6 +101,9 @@ class Worker:
             import ctypes
 
             ctypes.CDLL(None).prctl(4, 0, 0, 0, 0)  # Not dumpable: no command can trace us or open our pipes.
+            if not settings["variation"]:
+                # Without address randomization, a read of uninitialized memory gives the same in every grading.
+                ctypes.CDLL(None).personality(0x0040000)
             __import__("_signal").signal(2, 0)  # Process 1 is spared only the signals that it has no handler for.
         os.umask(0o022)
         self.env = {**os.environ, **settings["env"]}
@@ -109,7 +112,7 @@ class Worker:
         for kind, limit in ((resource.RLIMIT_CORE, 0), (resource.RLIMIT_FSIZE, self.disk)):
             hard = resource.getrlimit(kind)[1]
             resource.setrlimit(kind, (limit if hard < 0 else min(limit, hard),) * 2)
-        for _ in range(settings["skipped_pids"]):
+        for _ in range(3 * settings["variation"]):
             os.waitpid(os.fork() or os._exit(0), 0)
         if settings["starter"]:
             import runpy
