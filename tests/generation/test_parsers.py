@@ -82,6 +82,10 @@ def test_network_destructive_and_machine_arguments_are_refused(args):
     assert Rules({}, {}, (), ()).refusal("tool", Invocation(args))
 
 
+def test_named_characters_of_a_man_page():
+    assert docs.from_roff(r"a\[at]b \(dq\[rs]\e\-\[unknown]") == 'a@b "\\\\-'
+
+
 def test_rules_split_text_and_structured_files(tmp_path):
     (tmp_path / "t.txt").write_bytes(b"\xef\xbb\xbfa>1\r\nb>2\r\n")
     (tmp_path / "m.yml").write_text("sections:\n- examples:\n  - {program: 1.50, input: x}\n")

@@ -31,7 +31,9 @@ def test_the_search_finds_what_the_docs_do_not_say_and_the_seed_alone_decides(wo
 
 def test_a_shell_suite_is_recorded_with_its_files_and_left_out_of_the_package(workspace):
     code = '#include <stdio.h>\nint main(int c, char **v) { FILE *f = c == 2 ? fopen(v[1], "r") : 0; if (f) printf("first %c\\n", fgetc(f)); }'
-    script = '#!/bin/sh\nd=$(mktemp -d); echo Q > "$d/input.txt"\n./adder "$d/input.txt" | grep "first Q"\n'
+    script = (
+        '#!/bin/sh\nd=$(mktemp -d); echo Q > "$d/input.txt"\nTOOL=./adder ./adder "$d/input.txt" | grep "first Q"\n'
+    )
     programs.adder(workspace, {"adder.c": code, "tests/run.sh": script}, upstream_tests=[]).run("build:adder")
     [case] = [case for case in workspace.cases("adder") if case["provenance"] == "upstream"]
     assert (case["args"], case["fixture_files"], case["expected_stdout"]["exact"]) == (

@@ -108,3 +108,19 @@ def test_reward_balances_categories_and_removes_the_floor():
     result = Result(Task("b", "cleanroom"), "graded", "h", (*many, few, free))
     assert reward(result) == pytest.approx((0.75 - 0.25) / (1 - 0.25))
     assert reward(replace(result, outcomes=(few, free))) == 0
+
+
+def test_a_cleanroom_program_starts_under_golds_name(workspace, evaluator):
+    folder = programs.script_submission(workspace, programs.RIGHT.replace("adder:", "${0##*/}:"))
+    assert workspace.grade(evaluator, folder)["resolved"]
+    assert "is a single file" in workspace.run("grade", evaluator, folder / "main.sh", expect=2).output
+
+
+def test_one_case_in_a_category_of_its_own_does_not_carry_the_reward():
+    many = [Outcome(str(n), "passed", "generated", category="many") for n in range(99)]
+    assert (
+        reward(
+            Result(Task("b", "cleanroom"), "graded", "h", (*many, Outcome("x", "failed", "generated", category="help")))
+        )
+        == 0.99
+    )

@@ -17,7 +17,8 @@ _DEFAULT = (
     "!CMakeLists.txt",
     "!requirements*.txt",
 )
-_ROFF = {r"\(aq": "'", r"\(dq": '"', r"\(em": "-", r"\(en": "-", r"\(ha": "^", r"\(ti": "~", r"\(bu": "*", r"\e": "\\"}
+_ROFF_NAMES = "aq oq cq dq lq rq em en hy mi ha ti bu at sh Do rs sl ga ba lB rB lC rC la ra pl eq ul"
+_ROFF = dict(zip(_ROFF_NAMES.split(), "'" * 3 + '"' * 3 + "----^~*@#$\\/`|[]{}<>+=_", strict=True))
 
 
 def select(source: Path, globs: Sequence[str] | None) -> list[str]:
@@ -62,9 +63,15 @@ def from_roff(page: str) -> str:
                     else ""
                 )
         line = re.sub(r"\\f(\[\w*\]|\(..|.)|\\[&|^,/%:c]|\\s[-+]?\d", "", line)
-        line = re.sub(r"\\\(..|\\\[(..)\]|\\.", lambda m: _ROFF.get(rf"\({m[1]}" if m[1] else m[0], m[0][-1]), line)
+        line = re.sub(r"\\(?:\((..)|\[(\w+)\]|(.))", _roff_character, line)
         lines.append("    " * literal + line)
     return "\n".join(lines)
+
+
+def _roff_character(escape: re.Match[str]) -> str:
+    if name := escape[1] or escape[2]:
+        return _ROFF.get(name, "")
+    return "\\" if escape[3] == "e" else escape[3]
 
 
 def blocks(document: str) -> Iterator[str]:

@@ -1,6 +1,8 @@
 """Cleanroom tasks: a `compile.sh` that makes `./executable`, in any language."""
 
+import os
 from collections.abc import Iterator
+from dataclasses import replace
 from pathlib import Path
 
 from benchgraph import languages, trees
@@ -9,7 +11,7 @@ from benchgraph.grading import generated, submissions
 from benchgraph.grading.cheats import generated_cheats
 from benchgraph.grading.evaluators import Cheat
 from benchgraph.grading.result import Result
-from benchgraph.languages.model import Commands, Program
+from benchgraph.languages.model import ROOT, Commands, Program
 from benchgraph.packages.manifest import Package, Task
 
 
@@ -30,7 +32,7 @@ def grade(evaluator: Package, task: Task, submission: Path, *, reference: bool =
             submissions.unpacked(submission) as folder,
             submissions.built(evaluator, folder, _commands(folder), reference=reference) as (program, box),
         ):
-            outcomes, metrics = generated.run(evaluator, program, box, "./executable")
+            outcomes, metrics = generated.run(evaluator, _named(program, evaluator), box, "./executable")
     except (BuildFailed, submissions.Disqualified) as error:
         return submissions.unscored(evaluator, task, error, generated.missing(evaluator))
     return Result(task, "graded", evaluator.manifest.suite_hash, tuple(outcomes), metrics=metrics)
@@ -44,6 +46,19 @@ def grade_gold(evaluator: Package, task: Task) -> Result:
 
 def cheats(solver: Package, evaluator: Package, task: Task, scratch: Path) -> Iterator[Cheat]:
     return generated_cheats(evaluator, scratch)
+
+
+def _named(program: Program, evaluator: Package) -> Program:
+    """Started under gold's name, through a link, since a program may print the name that it was started by."""
+    own, link = (
+        program.root / "tree/executable",
+        program.root / "tree" / Program.open(evaluator.root / "gold").launch.name,
+    )
+    if not os.path.lexists(link):
+        link.symlink_to(own.name)
+    elif link.is_symlink() or own.is_symlink() or not link.is_file() or trees.digest(link) != trees.digest(own):
+        return program
+    return program._replace(launch=replace(program.launch, argv=(f"{ROOT}/tree/{link.name}",)))
 
 
 def _commands(folder: Path) -> Commands:

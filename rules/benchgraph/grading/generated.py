@@ -58,7 +58,8 @@ def run(evaluator: Package, program: Program, box: Box, shown_as: str) -> tuple[
                     limit = scoring.gold_multiple * _once(one, gold, case.invocation, case.timeout_seconds).seconds
                     done = _once(other, program, case.invocation, limit) if limit > scoring.min_seconds else done
             wrong = differences(case, done, wording=case.wording_documented or not scoring.cleanroom)
-            lenient += not wrong or not differences(case, done, wording=False)
+            if case.knowable or not scoring.cleanroom:
+                lenient += not wrong or not differences(case, done, wording=False)
             failures += bool(wrong)
             shown = (
                 (render.diff(case, done), render.command_line(case.invocation, shown_as))
@@ -67,7 +68,7 @@ def run(evaluator: Package, program: Program, box: Box, shown_as: str) -> tuple[
             )
             verdict: Verdict = "timeout" if done.timed_out else "failed" if wrong else "passed"
             outcomes.append(_outcome(case, scoring, verdict, round(done.seconds, 4), ", ".join(wrong), *shown))
-        metrics = {"pass_rate_ignoring_stderr_wording": lenient / len(outcomes)}
+        metrics = {"pass_rate_ignoring_stderr_wording": lenient / sum(outcome.scored for outcome in outcomes)}
         if scoring.timed:
             metrics["timed_commands"] = len(scoring.timed)
             if all(outcome.verdict == "passed" for outcome in outcomes if outcome.scored):

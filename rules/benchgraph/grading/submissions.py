@@ -97,6 +97,10 @@ def unpacked(submission: Path, inner: str = "") -> Iterator[Path]:
     """A private copy of a folder or an archive, or of the folder `inner` if it is a workspace that has one."""
     from benchgraph.origins.archives import unpack
 
+    if submission.is_file() and not re.search(r"\.(zip|tar|tgz|gz|xz|bz2)$", submission.name.lower()):
+        raise InputError(
+            f"{submission} is a single file", "Give the submission's folder, or a tar or zip archive of it."
+        )
     with trees.scratch() as scratch:
         try:
             if submission.is_file():

@@ -3,11 +3,14 @@
 from collections import Counter
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass
+from itertools import chain
 from statistics import fmean
 
 from benchgraph.grading.result import Outcome, Result, Status
 
 ALMOST_RESOLVED = 0.95
+_SMALL_CATEGORY = 10
+"""A smaller one joins the smallest of the others, so that no single case carries much of the reward."""
 
 
 @dataclass(frozen=True)
@@ -76,6 +79,15 @@ def reward(result: Result) -> float:
     categories: dict[str, list[Outcome]] = {}
     for outcome in filter(lambda outcome: outcome.scored, result.outcomes):
         categories.setdefault(outcome.category or outcome.group, []).append(outcome)
+    if result.total_tests >= 10 * _SMALL_CATEGORY:
+        small = [
+            categories.pop(name)
+            for name, each in list(categories.items())
+            if len(each) < _SMALL_CATEGORY and each[0].category
+        ]
+        categories.setdefault(min(categories, key=lambda name: len(categories[name]), default=""), []).extend(
+            chain(*small)
+        )
     floor = fmean(fmean(outcome.free for outcome in each) for each in categories.values())
     balanced = fmean(fmean(outcome.verdict == "passed" for outcome in each) for each in categories.values())
     earned = round(max(0, balanced - floor) / (1 - floor), 12) if floor < 1 else 0.0

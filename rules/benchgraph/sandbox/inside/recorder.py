@@ -26,6 +26,8 @@ def files_at(path: str) -> dict[str, bytes]:
             if os.path.isfile(name) and not name.startswith(("/dev/", "/proc/")):
                 with open(name, "rb") as file:
                     found[name] = file.read(LIMIT + 1)
+                if os.fsencode(__file__) in found[name]:
+                    del found[name]  # The stand-in itself is no input.
             if len(found) > 50 or sum(map(len, found.values())) > LIMIT:
                 return {}
     return found
