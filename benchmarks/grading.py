@@ -31,6 +31,7 @@ with workspace() as root:
         if c.invocation.args[:1] == ("-c",) and len(c.invocation.args) == 2 and not c.expected_exit_code
     ]
     usable = [case for case in usable if not case.invocation.fixture_files and not case.invocation.env]
+    usable = [case for case in usable if not case.expected_stderr.exact and case.invocation.args[1][:1] != "-"]
     for case in usable:
         trees.write(root, f"inputs/{case.id}", case.invocation.stdin)
     for count in (2000, 20_000) if "--large" in sys.argv else (2000,):
