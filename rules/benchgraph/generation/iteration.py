@@ -199,6 +199,7 @@ def _filling(search: Search, least: int) -> list[Candidate]:
     wanted = max(least, statuses.count("error") * 5 // 2) - statuses.count("ok")
     shuffled = search.random.sample(search.spare, len(search.spare))
     chosen = sorted(shuffled, key=lambda each: each.source == "search")[: max(0, wanted)]
+    chosen += search.bulky[: max(0, min(wanted, _FIRST_SUITE // 2 - statuses.count("ok")) - len(chosen))]
     return [replace(each, behavior_category="ok") for each in chosen]
 
 

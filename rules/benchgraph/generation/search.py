@@ -53,6 +53,8 @@ class Search:
         self.kept: list[Candidate] = []
         self.spare: list[Candidate] = []
         """Inputs that work and give an answer of their own, but reach nothing new."""
+        self.bulky: list[Candidate] = []
+        """The same, but long. They are for a program that has no short inputs."""
         self.counts = Counter[str]()
         self.refused = Counter[str]()
         self.working: list[Invocation] = []
@@ -149,8 +151,8 @@ class Search:
             if new or not candidate.optional or (run.status == "costly" and self.counts["costly"] <= 3):
                 finds.append((replace(candidate, features=tuple(sorted(new))), run))
                 self._mark(run.status, new)
-            elif run.status == "ok" and run.answer not in self._answers and candidate.invocation.size < 400:
-                self.spare.append(candidate)
+            elif run.status == "ok" and run.answer not in self._answers and candidate.invocation.size < 8000:
+                (self.spare if candidate.invocation.size < 400 else self.bulky).append(candidate)
             self._answers.add(run.answer)
             outcomes.append((run, bool(new) and run.status != "crash"))
         for (candidate, run), small in zip(finds, self._shrunk(finds), strict=True):

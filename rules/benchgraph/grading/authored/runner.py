@@ -129,6 +129,7 @@ def _command(
     arguments = ["-c", settings, f"--rootdir={inside}", f"--confcutdir={inside}", "-p", "no:cacheprovider", "-q"]
     arguments += [
         "--tb=short",
+        "--disable-warnings",
         "--show-capture=no",
         "--maxfail=0",
         "--basetemp=/tmp/pytest",
