@@ -3,7 +3,6 @@
 from collections.abc import Iterator
 from dataclasses import replace
 
-from benchgraph.grading.authored.prompt import write_prompt
 from benchgraph.grading.translation import Sides
 from benchgraph.graph.step import Step, reads, step, writes
 from benchgraph.kinds import authored, closing, generated
@@ -11,6 +10,7 @@ from benchgraph.languages import project
 from benchgraph.languages.model import Commands
 from benchgraph.origins.source import source_step
 from benchgraph.packages import translation as packages
+from benchgraph.packages.prompts import write_prompt
 from benchgraph.sandbox.model import Isolation
 from benchgraph.sandbox.toolchains import of_language
 from benchgraph.specs import profile as profiles

@@ -11,6 +11,7 @@ from benchgraph.errors import InputError
 from benchgraph.grading.authored.model import SHIMS, Setup, Suite
 from benchgraph.languages.model import TREE
 from benchgraph.packages.manifest import Manifest, Task
+from benchgraph.packages.prompts import render
 from benchgraph.packages.writing import seal
 from benchgraph.sandbox.model import Isolation
 from benchgraph.specs.checkpoints import Group, PassPolicy, Problem, tests_of
@@ -116,8 +117,6 @@ def specification(text: str, entry_file: str) -> str:
 
 
 def _prompt(problem: Problem, stage: Stage, *, first: bool) -> str:
-    from benchgraph.grading.authored.prompt import render
-
     try:
         text = problem.checkpoints[stage.name].spec_override or stage.spec.read_text(encoding="utf-8-sig")
     except UnicodeDecodeError:

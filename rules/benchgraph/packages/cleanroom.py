@@ -9,11 +9,11 @@ from benchgraph import languages, records, trees
 from benchgraph.errors import InputError
 from benchgraph.generation.surface import Surface
 from benchgraph.grading import submissions
-from benchgraph.grading.authored.prompt import render
 from benchgraph.grading.generated import FOLDER
 from benchgraph.languages.model import Program
 from benchgraph.packages import generated, writing
 from benchgraph.packages.manifest import Manifest, Task
+from benchgraph.packages.prompts import render
 from benchgraph.sandbox.model import Isolation
 
 

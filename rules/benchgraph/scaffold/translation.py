@@ -5,7 +5,7 @@ import argparse
 import msgspec
 
 from benchgraph.errors import InputError
-from benchgraph.grading.authored.prompt import translation_prompt
+from benchgraph.packages.prompts import translation_prompt
 from benchgraph.sandbox import images, toolchains
 from benchgraph.scaffold.kinds import as_yaml, template
 from benchgraph.specs.checking import check
