@@ -1,9 +1,10 @@
 """The evaluator of checkpoint problems."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Container, Iterator, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from functools import partial
 from pathlib import Path
+from typing import get_args
 
 from benchgraph import records, trees
 from benchgraph.errors import BuildFailed, InputError
@@ -16,11 +17,18 @@ from benchgraph.packages.checkpoints import Rules
 from benchgraph.packages.manifest import Package, Task
 from benchgraph.specs.checkpoints import Group, PassPolicy, tests_of
 
-_RATES = {
-    "strict_pass_rate": ("Core", "Functionality", "Error", "Regression"),
-    "isolated_pass_rate": ("Core", "Functionality", "Error"),
-    "core_pass_rate": ("Core",),
+_ALL = frozenset(get_args(Group))
+_RATES = {"strict_pass_rate": _ALL, "isolated_pass_rate": _ALL - {"Regression"}, "core_pass_rate": {"Core"}}
+_POLICIES: Mapping[PassPolicy, tuple[Callable[[list[bool]], bool], Container[str]]] = {
+    "any": (lambda _: True, _ALL),
+    "any-case": (any, _ALL),
+    "all-cases": (all, _ALL),
+    "all-non-error-cases": (all, _ALL - {"Error"}),
+    "any-core-cases": (any, {"Core"}),
+    "core-cases": (all, {"Core"}),
+    "all-core-cases": (all, {"Core"}),
 }
+"""How many tests must pass, and of which groups."""
 
 
 def prepare(solver: Package, task: Task, workspace: Path) -> str:
@@ -40,7 +48,7 @@ def solve(evaluator: Package, task: Task, workspace: Path) -> bool:
 def grade(evaluator: Package, task: Task, submission: Path, *, reference: bool = False) -> Result:
     if not submission.is_dir():
         raise InputError(f"the submission {submission} is not a folder", "Give the folder that holds the program.")
-    rules = records.read(evaluator.root / "problem.json", Rules)
+    rules = Rules.of(evaluator)
     present = (submission / rules.entry_file).is_file()
     with ThreadPoolExecutor(1) as meanwhile:
         wanted = rules.code_quality and present and not reference
@@ -69,7 +77,7 @@ def grade_gold(evaluator: Package, task: Task) -> Result | None:
 
 
 def cheats(solver: Package, evaluator: Package, task: Task, scratch: Path) -> Iterator[Cheat]:
-    entry_file = records.read(evaluator.root / "problem.json", Rules).entry_file
+    entry_file = Rules.of(evaluator).entry_file
     (scratch / "nothing").mkdir()
     yield Cheat("no program", scratch / "nothing")
     planted.write_hooks(scratch / "hooks")
@@ -95,11 +103,11 @@ def rates(outcomes: Sequence[Outcome], policy: PassPolicy) -> dict[str, float]:
 
 
 def meets(policy: PassPolicy, outcomes: Sequence[Outcome]) -> bool:
-    """No policy is met by zero tests. `any` asks for no more than that there are tests."""
-    groups = {"all-non-error-cases": ("Core", "Functionality", "Regression")}.get(policy, _RATES["strict_pass_rate"])
-    passes = _passes(outcomes, ("Core",) if "core" in policy else groups)
-    return bool(passes) and (policy == "any" or (any if policy.startswith("any") else all)(passes))
+    """No policy is met by zero tests."""
+    enough, groups = _POLICIES[policy]
+    passes = _passes(outcomes, groups)
+    return bool(passes) and enough(passes)
 
 
-def _passes(outcomes: Sequence[Outcome], groups: Sequence[str]) -> list[bool]:
+def _passes(outcomes: Sequence[Outcome], groups: Container[str]) -> list[bool]:
     return [outcome.verdict == "passed" for outcome in outcomes if outcome.group in groups]

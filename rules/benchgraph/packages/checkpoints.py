@@ -10,7 +10,7 @@ from benchgraph import records, trees
 from benchgraph.errors import InputError
 from benchgraph.grading.authored.model import SHIMS, Setup, Suite
 from benchgraph.languages.model import TREE
-from benchgraph.packages.manifest import Manifest, Task
+from benchgraph.packages.manifest import Manifest, Package, Task
 from benchgraph.packages.prompts import render
 from benchgraph.packages.writing import seal
 from benchgraph.sandbox.model import Isolation
@@ -38,6 +38,10 @@ class Rules:
     markers: Mapping[str, Group]
     pass_policy: PassPolicy
     code_quality: bool
+
+    @staticmethod
+    def of(evaluator: Package) -> "Rules":
+        return records.read(evaluator.root / "problem.json", Rules)
 
 
 def setup(problem: Problem, name: str) -> Setup:

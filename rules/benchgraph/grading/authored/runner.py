@@ -17,6 +17,8 @@ from benchgraph.languages.model import TREE
 from benchgraph.sandbox.model import HELPERS, Command, Completed, Mount
 
 _SETTINGS = ("pytest.ini", ".pytest.ini", "pyproject.toml", "tox.ini", "setup.cfg")
+_QUIET = ("-q", "--tb=short", "--disable-warnings", "--show-capture=no")
+_OPTIONS = (*_QUIET, "-p", "no:cacheprovider", "--maxfail=0", "--basetemp=/tmp/pytest")
 
 
 class Collected(msgspec.Struct, tag=True):
@@ -94,8 +96,11 @@ def staged(tests: Path, suite: Suite, subject: Subject) -> Iterator[Material]:
     with trees.scratch() as shown:
         if suite.shown:
             trees.copy(tests, shown, set(suite.shown).__contains__)
-        for name in suite.setup.assets:
-            trees.write(shown, name, "") if (tests / name).is_file() else (shown / name).mkdir(0o755, True, True)
+        for name in suite.setup.assets:  # Each needs a mount point.
+            if (tests / name).is_file():
+                trees.write(shown, name, "")
+            else:
+                (shown / name).mkdir(0o755, parents=True, exist_ok=True)
         packages = sandboxes.packages(tests, suite.setup, subject.isolation.strict)
         yield Material(tests, Mount(shown, suite.setup.inside), packages)
 
@@ -126,17 +131,9 @@ def _command(
 ) -> Command:
     inside = setup.inside
     settings = next((f"{inside}/{name}" for name in _SETTINGS if (material.tests / name).is_file()), "/dev/null")
-    arguments = ["-c", settings, f"--rootdir={inside}", f"--confcutdir={inside}", "-p", "no:cacheprovider", "-q"]
-    arguments += [
-        "--tb=short",
-        "--disable-warnings",
-        "--show-capture=no",
-        "--maxfail=0",
-        "--basetemp=/tmp/pytest",
-        f"--timeout={setup.timeout}",
-    ]
+    arguments = ["-c", settings, f"--rootdir={inside}", f"--confcutdir={inside}", f"--timeout={setup.timeout}"]
     job = {
-        "arguments": [*arguments, *extra, *([f"{inside}/{name}" for name in setup.files] or [inside])],
+        "arguments": [*arguments, *_OPTIONS, *extra, *([f"{inside}/{name}" for name in setup.files] or [inside])],
         "options": setup.options,
         "tests": inside,
         "shared": [f"{folder}/" for folder in sandboxes.SHARED.values()],

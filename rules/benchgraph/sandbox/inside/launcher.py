@@ -11,6 +11,8 @@ import sys
 ADDRESS = "\0benchgraph-launcher"
 TAKE_TERMINAL = 0x540E
 MAX_STREAMS = 64
+IGNORED = (_signal.SIGHUP, _signal.SIGQUIT, _signal.SIGPIPE, _signal.SIGXFSZ)
+"""Python, or a background job, ignores these, and a program would inherit that."""
 
 Variables = dict[bytes, bytes]
 
@@ -44,12 +46,7 @@ def start(link: _socket.socket, command: list[bytes]) -> int:
                 os.dup2(stream, number)
             if terminal:
                 fcntl.ioctl(0, TAKE_TERMINAL, 0)
-            for number in (
-                1,
-                3,
-                13,
-                25,
-            ):  # Python, or a background job, ignores these, and a program would inherit that.
+            for number in IGNORED:
                 _signal.signal(number, _signal.SIG_DFL)
             os.umask(umask)
             os.chdir(cwd)

@@ -12,7 +12,9 @@ import sys
 BASE: "dict[bytes, bytes]" = {}
 """The variables that the tests started with."""
 ADDRESS = "\0benchgraph-launcher"
-FORWARDED = (1, 2, 3, 10, 12, 14, 15, 18, 28)
+FORWARDED = [
+    getattr(_signal, f"SIG{name}") for name in ("HUP", "INT", "QUIT", "USR1", "USR2", "ALRM", "TERM", "CONT", "WINCH")
+]
 GIVE_UP_TERMINAL = 0x5422
 
 
@@ -31,7 +33,7 @@ def gives_up_terminal() -> bool:
         return False
     import fcntl
 
-    _signal.signal(1, _signal.SIG_IGN)
+    _signal.signal(_signal.SIGHUP, _signal.SIG_IGN)
     try:
         fcntl.ioctl(0, GIVE_UP_TERMINAL)
     except OSError:
