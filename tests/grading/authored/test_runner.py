@@ -187,3 +187,9 @@ def test_a_server_that_never_answers_is_reported_with_its_log(shell, write, monk
     monkeypatch.setattr(Server, "patience", 2)
     found = run(write("def test_a(): pass"), serving(shell, f"echo no database; {ending}"))
     assert (found.finished, fault in found.fault, found.fault[-11:]) == ({}, True, "no database")
+
+
+@pytest.mark.parametrize("line", ["PyTest <8, >=7", pytest.param("pytest==6.2.5", marks=pytest.mark.acceptance)])
+def test_a_suite_may_ask_for_an_older_pytest(shell, write, line):
+    tests = write("def test_a(sh): assert sh('echo').stdout and pytest.__version__ < '8'", **{"requirements.txt": line})
+    assert verdicts(run(tests, shell)) == {"a": "passed"}

@@ -20,7 +20,8 @@ from benchgraph.sandbox.session import Session, shell
 SHARED = {"tmp": "/tmp", "home": HOME, "tree": TREE}
 
 _USER_BASE = "/deps/suite"
-_ALWAYS = ("pytest>=8.3,<10", "pytest-timeout>=2.3,<3")
+_ALWAYS = ("pytest>=6.2.5,<10", "pytest-timeout>=2,<3", "pluggy>=1.2")
+"""All that our plugin works with, so that a suite can choose."""
 _PROGRAM_LIMITS = Limits(scratch_bytes=2 << 30)
 _TEST_LIMITS = _PROGRAM_LIMITS._replace(output_bytes=256 << 20)
 _COMPILERS = {"cargo": "rust", "rustc": "rust", "go": "go", "node": "node", "npx": "node", "javac": "java"}
@@ -49,10 +50,8 @@ class Pair:
 
 
 def packages(tests: Path, setup: Setup, isolation: Isolation) -> Mount:
-    """The suite's own environment. Its own choice of pytest comes before ours."""
-    own = [*setup.requirements, *pip.requirement_file(tests / "requirements.txt", tests)]
-    names = {line.lower().partition("=")[0].rstrip("<>~! ") for line in own}
-    wanted = [*own, *(line for line in _ALWAYS if line.partition(">")[0] not in names)]
+    """The suite's own environment."""
+    wanted = [*setup.requirements, *pip.requirement_file(tests / "requirements.txt", tests), *_ALWAYS]
     try:
         site = pip.packages(wanted, setup.toolchain, isolation, trusted=True)
     except BuildFailed as error:
