@@ -58,6 +58,8 @@ def test_a_file_as_people_save_it_reads_like_a_clean_one(load, saved):
         ("notes: " + "[" * 60 + "]" * 60, "nested more than 50 deep"),
         ("notes: " + "[" * 100_000, "nest"),
         ("notes: " + "x" * (1 << 20), "larger than 1 MiB"),
+        (f"notes: &a {'x' * 500_000}\ndocs: [{'*a, ' * 50}]\n", "once aliases are expanded"),
+        (f"notes: &a {{? {'x' * 500_000} : 1}}\ndocs: [{'*a, ' * 50}]\n", "once aliases are expanded"),
         ("notes: &a [*a]\n", "once aliases are expanded"),
         (
             "a0: &a0 [x, x]\n" + "".join(f"a{n + 1}: &a{n + 1} [*a{n}, *a{n}]\n" for n in range(40)),
@@ -70,6 +72,25 @@ def test_a_fault_has_its_line_cause_and_remedy(load, text, message):
     with pytest.raises(InputError) as caught:
         load(text)
     assert message in str(caught.value) and caught.value.remedy
+
+
+@pytest.mark.parametrize(
+    ("text", "line"),
+    [
+        ("# one\nseed:5\n", 2),
+        ("\ufeffseed:5\r\n\r\nnotes: x\r\n", 1),
+        ("seed:5\n# two\nnotes: x\niterations:2\n", 1),
+        ("docs:\n  - a:b\nseed:5\nnotes: x\n", 3),
+        ("notes: |\n  see:this\nseed:5\niterations: 2\n", 3),
+        ("repo_url: https://example.org/x\nseed:5", 2),
+        ("notes: x\norigin:\n  seed:5\n", 3),
+        ("notes: x\norigin: {seed:5}\n", 2),
+    ],
+)
+def test_a_colon_without_its_space_is_named(load, text, line):
+    with pytest.raises(InputError) as caught:
+        load(text)
+    assert str(caught.value).endswith(f"spec.yml:{line}: 'seed:5' has no space after the colon\n  Write 'seed: 5'.")
 
 
 def test_the_profiles_and_benchmarks_of_other_tools_load(load):

@@ -12,7 +12,7 @@ from typing import Any
 import jsonschema
 
 from benchgraph.errors import InputError, suggestion
-from benchgraph.specs.documents import Document, Key, parse
+from benchgraph.specs.documents import AS_WRITTEN, Document, Key, missing_space, parse
 
 Schema = dict[str, Any]
 
@@ -126,6 +126,8 @@ def _explain(error: jsonschema.ValidationError, document: Document) -> tuple[Key
     known = part.get("properties", {})
     if error.validator == "additionalProperties":
         unknown = next(field for field in value if field not in known)
+        if fault := missing_space(unknown):
+            return (*key, unknown), *fault
         return (*key, unknown), f"unknown key '{unknown}'" + f" in {name}" * bool(key), suggestion(unknown, list(known))
     if error.validator == "required":
         missing = next(field for field in part["required"] if field not in value)
@@ -135,6 +137,8 @@ def _explain(error: jsonschema.ValidationError, document: Document) -> tuple[Key
         return key, f"{name} cannot be '{value}'", suggestion(str(value), choices)
     if error.validator == "type":
         types = [kind for kind in _types(part) if kind != "null"]
+        if "object" in types and (fault := missing_space(value)):
+            return (*key, AS_WRITTEN), *fault
         if "string" in types and isinstance(value, int | float):
             written = document.spellings.get(key, value)
             kind = _TYPES["boolean" if isinstance(value, bool) else "number"]

@@ -1,5 +1,7 @@
 """A YAML or JSON file as plain data, with the line of every key."""
 
+import re
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -10,14 +12,18 @@ from benchgraph.errors import InputError
 
 MAX_DEPTH = 50
 MAX_VALUES = 200_000
+MAX_CHARACTERS = 4_000_000
 
 Key = tuple[str | int, ...]
+AS_WRITTEN = -1
+"""After a scalar's key, it stands for the scalar itself, which may be on a later line."""
 
 _PASTED = {
     b"\n```": "Remove the ``` lines around the text.",
     "\u00a0".encode(): "The file has a no-break space. Replace it with an ordinary one.",
     b"\n\t": "A line is indented with a tab. Use spaces.",
 }
+_TIGHT_KEY = re.compile(rb"(?m)^((?:\xef\xbb\xbf)?[ -]*[\w-]+:)(?!\s|//|\Z)")
 _PLAIN = ("null", "bool", "int", "float")
 
 
@@ -35,19 +41,47 @@ class Document:
 
 def parse(content: bytes, file: Path | str) -> Document:
     try:
-        _refuse_depth(content, file)
-        reader = _Reader(file)
-        node = yaml.compose(content, yaml.CSafeLoader)
-        return Document(None if node is None else reader.value(node, ()), reader.lines, reader.spellings)
+        return _read(content, file)
     except yaml.MarkedYAMLError as error:
         mark = error.problem_mark or error.context_mark
+        line = mark.line + 1 if mark else None
         remedy = "Indent with spaces, and put quotes around text that holds ': ' or starts with a sign."
         cause = " ".join(filter(None, (error.context, error.problem)))
-        remedy = next((advice for sign, advice in _PASTED.items() if sign in content), remedy)
-        raise InputError(f"not valid YAML: {cause}", remedy, file, mark.line + 1 if mark else None) from None
+        if advice := next((advice for sign, advice in _PASTED.items() if sign in content), None):
+            raise InputError(f"not valid YAML: {cause}", advice, file, line) from None
+        raise _tight_key(content, file, line or 1) or InputError(
+            f"not valid YAML: {cause}", remedy, file, line
+        ) from None
     except yaml.reader.ReaderError as error:
         line = content.count(b"\n", 0, error.position) + 1
         raise InputError(f"not UTF-8 text: {error.reason}", "Save the file as UTF-8.", file, line) from None
+
+
+def missing_space(text: object) -> tuple[str, str] | None:
+    """The cause and the remedy, for text such as `seed:5` where a key and its value belong."""
+    if not (isinstance(text, str) and (found := re.match(r"([\w-]+):((?!//)\S+)", text))):
+        return None
+    return f"'{found[0][:80]}' has no space after the colon", f"Write '{found[1]}: {found[2][:60]}'."
+
+
+def _tight_key(content: bytes, file: Path | str, near: int) -> InputError | None:
+    """YAML stumbles some lines away from a key like `seed:5`. It is to blame if a space there mends the file."""
+    with suppress(yaml.YAMLError, InputError):
+        mended = _read(_TIGHT_KEY.sub(rb"\1 ", content), file)
+        keys = {(line, key[-1]) for key, line in mended.lines.items() if key}
+        for line, raw in sorted(
+            enumerate(content.splitlines(), 1), key=lambda pair: (pair[0] > near, abs(pair[0] - near))
+        ):
+            text = raw.decode("utf-8-sig", "replace").lstrip(" -")
+            if (line, text.partition(":")[0]) in keys and (fault := missing_space(text)):
+                return InputError(*fault, file, line)
+    return None
+
+
+def _read(content: bytes, file: Path | str) -> Document:
+    _refuse_depth(content, file)
+    reader, node = _Reader(file), yaml.compose(content, yaml.CSafeLoader)
+    return Document(None if node is None else reader.value(node, ()), reader.lines, reader.spellings)
 
 
 def _refuse_depth(content: bytes, file: Path | str) -> None:
@@ -65,23 +99,29 @@ class _Reader:
         self.file = file
         self.lines: dict[Key, int] = {}
         self.spellings: dict[Key, str] = {}
-        self.values = 0
+        self.values = self.characters = 0
         self.constructor = yaml.constructor.SafeConstructor()
 
     def error(self, node: yaml.Node, cause: str, remedy: str) -> InputError:
         return InputError(cause, remedy, self.file, node.start_mark.line + 1)
 
-    def value(self, node: yaml.Node, key: Key, depth: int = 0) -> Any:
+    def count(self, node: yaml.Node, depth: int) -> None:
         self.values += 1
-        if self.values > MAX_VALUES or depth > MAX_DEPTH:
-            cause = f"more than {MAX_VALUES:,} values or {MAX_DEPTH} levels once aliases are expanded"
-            raise self.error(node, cause, "Use fewer aliases.")
+        self.characters += len(node.value)
+        if isinstance(node, yaml.MappingNode):
+            self.characters += sum(len(name.value) for name, _ in node.value)
+        if self.values > MAX_VALUES or self.characters > MAX_CHARACTERS or depth > MAX_DEPTH:
+            limits = f"{MAX_VALUES:,} values, {MAX_CHARACTERS:,} characters or {MAX_DEPTH} levels"
+            raise self.error(node, f"more than {limits} once aliases are expanded", "Use fewer aliases.")
+
+    def value(self, node: yaml.Node, key: Key, depth: int = 0) -> Any:
+        self.count(node, depth)
         self.lines.setdefault(key, node.start_mark.line + 1)
         if isinstance(node, yaml.SequenceNode):
             return [self.value(item, (*key, index), depth + 1) for index, item in enumerate(node.value)]
         if isinstance(node, yaml.MappingNode):
             return self.mapping(node, key, depth + 1)
-        self.spellings[key] = node.value
+        self.spellings[key], self.lines[*key, AS_WRITTEN] = node.value, node.start_mark.line + 1
         if node.tag.rpartition(":")[2] not in _PLAIN:
             return node.value
         try:
