@@ -3,7 +3,6 @@
 from collections.abc import Iterator
 from pathlib import Path
 
-from benchgraph import machine
 from benchgraph.graph.step import Step, keeps, reads, step, writes
 from benchgraph.kinds import closing
 from benchgraph.mining import (
@@ -23,6 +22,7 @@ from benchgraph.origins.source import source_step
 from benchgraph.specs import mining
 from benchgraph.specs.benchmark import STATE, Benchmark
 from benchgraph.specs.mining import Mining
+from benchgraph.specs.origin import local_path
 from benchgraph.specs.profile import words
 
 _LIMITATIONS = (
@@ -118,8 +118,7 @@ def _completions(benchmark: Benchmark, spec: Mining) -> Path | str:
     given = spec.completions or ("model" if spec.model_command or spec.model_name else "std")
     if given in evaluation.BUILT_IN:
         return given
-    for base in (benchmark.folder, benchmark.workspace):
-        if machine.observe(machine.presence, str(path := base / Path(given).expanduser())):
-            return reads(path.resolve())
+    if path := local_path(benchmark, given):
+        return reads(Path(path).resolve())
     remedy = f"Give a file or folder of completions, or one of: {', '.join(evaluation.BUILT_IN)}."
     raise benchmark.error(mining.FILE, ("completions",), f"{given} does not exist", remedy)
