@@ -11,7 +11,9 @@ import pytest
 import benchgraph
 import programs
 from benchgraph.grading.result import Outcome, Result
+from benchgraph.grading.submissions import guards_for
 from benchgraph.grading.summary import reward
+from benchgraph.languages.model import Program
 from benchgraph.packages.manifest import Task
 
 
@@ -124,3 +126,16 @@ def test_one_case_in_a_category_of_its_own_does_not_carry_the_reward():
         )
         == 0.99
     )
+
+
+def test_a_reference_folder_without_a_program_is_no_reference(adder):
+    adder.write("dataset/adder/reference/.gitkeep", "")
+    adder.run("verify:adder")
+    assert [each["name"] for each in adder.json("artifacts/adder/reports/verify_report.json")["attempts"]] == ["gold"]
+
+
+@pytest.mark.parametrize(("own", "target", "share"), [("", "go", 0.6), ("c", "go", 0.6), ("python", "python3.12", 0.9)])
+def test_more_of_the_source_may_carry_over_only_within_one_language(evaluator, tmp_path, own, target, share):
+    gold = Program.open(evaluator / "gold")
+    gold = gold._replace(launch=replace(gold.launch, language=own, toolchains=()))
+    assert guards_for(tmp_path, gold, (), (target,)).share == share

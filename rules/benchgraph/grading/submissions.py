@@ -58,7 +58,7 @@ def guards_for(source: Path, gold: Program, forbidden: tuple[str, ...], target: 
             for word in _gold_files(gold)
             if word not in binaries and (source / (name := word.removeprefix("tree/"))).is_file()
         ]
-    same = target is not None and any(name.startswith(own) for name in target)
+    same = any(name.rstrip("0123456789.") == own for name in target or ())
     modules = {Path(name).parts[name.startswith("src/")] for name in code if name.endswith("/__init__.py")}
     names = {gold.launch.name, *modules, *(name.rpartition("/")[2].rpartition(":")[2] for name in forbidden)}
     return Guards(
@@ -123,7 +123,7 @@ def built(evaluator: Package, folder: Path, commands: Commands, *, reference: bo
     `Disqualified`. The build's sandbox, with all that it started, has ended by then."""
     guards, isolation = records.read(evaluator.root / GUARDS, Guards), evaluator.manifest.isolation.strict
     hidden = hidden_for(evaluator)
-    if not any(not Path(name).name.startswith(".") for name in trees.files(folder)):
+    if is_empty(folder):
         raise BuildFailed("the submission is empty")
     if not reference:
         screen(folder, guards)
@@ -138,6 +138,11 @@ def built(evaluator: Package, folder: Path, commands: Commands, *, reference: bo
         site.session.close()
         box = program.box(isolation)
         yield program, Box(box.isolation, box.mounts, box.toolchains, box.env, hidden=hidden)
+
+
+def is_empty(folder: Path) -> bool:
+    """Also if it is absent, or holds only such files as `.gitkeep`."""
+    return all(Path(name).name.startswith(".") for name in trees.files(folder))
 
 
 def screen(folder: Path, guards: Guards) -> None:

@@ -11,7 +11,7 @@ from benchgraph.generation.surface import Surface
 from benchgraph.grading import submissions
 from benchgraph.grading.generated import FOLDER
 from benchgraph.languages.model import Program
-from benchgraph.packages import generated, writing
+from benchgraph.packages import generated, programs
 from benchgraph.packages.manifest import Manifest, Task
 from benchgraph.packages.prompts import render
 from benchgraph.sandbox.model import Isolation
@@ -58,19 +58,8 @@ def write(
     withheld = {*code, *scripts, *records.read(parts.harvested, list[str])} - (set(assets) - {*code, *scripts})
     generated.refuse_leaks(solver, source, sorted(withheld), gold, parts.suite)
 
-    total, free = generated.add(parts, evaluator, cleanroom=True)
-    trees.copy(gold, evaluator / "gold", bytecode=True)
-    if reference.is_dir():
-        trees.copy(reference, evaluator / "reference")
-    records.write(evaluator / submissions.GUARDS, submissions.guards_for(source, program, forbidden, None))
+    counts = [generated.add(parts, evaluator, cleanroom=True)]
     tools = tuple(dict.fromkeys(("c", "python", program.launch.language)))
-    manifest = Manifest(
-        name,
-        (Task(name, "cleanroom"),),
-        tools,
-        isolation,
-        total_tests=total,
-        floor=free / total,
-        min_pass_rate=min_pass_rate,
-    )
-    writing.seal(manifest, solver, evaluator, [FOLDER])
+    manifest = Manifest(name, (Task(name, "cleanroom"),), tools, isolation, min_pass_rate=min_pass_rate)
+    guards = submissions.guards_for(source, program, forbidden, None)
+    programs.finish(manifest, counts, gold, reference, guards, [FOLDER], solver, evaluator)

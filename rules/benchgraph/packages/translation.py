@@ -12,7 +12,7 @@ from benchgraph.grading.translation import SIDES, Sides
 from benchgraph.languages import gold as golds
 from benchgraph.languages.model import Program, Recipe
 from benchgraph.languages.site import is_native
-from benchgraph.packages import authored, generated, writing
+from benchgraph.packages import authored, generated, programs
 from benchgraph.packages.manifest import Manifest, Task
 from benchgraph.sandbox.model import Isolation
 
@@ -69,21 +69,9 @@ def write(
 
     counts = [generated.add(parts, evaluator, cleanroom=False)] if parts else []
     counts += [authored.add(surveyed, solver, evaluator)] if surveyed else []
-    total, free = map(sum, zip(*counts, strict=True))
-    trees.copy(gold, evaluator / "gold", bytecode=True)
-    if any(not Path(name).name.startswith(".") for name in trees.files(reference)):
-        trees.copy(reference, evaluator / "reference")
     records.write(evaluator / SIDES, sides)
-    guards = submissions.guards_for(source, Program.open(gold), tuple(forbidden), sides.destination.toolchains)
-    records.write(evaluator / submissions.GUARDS, guards)
     tools = tuple(dict.fromkeys((*sides.destination.toolchains, *sides.source.toolchains)))
-    manifest = Manifest(
-        name,
-        (Task(name, "translation"),),
-        tools,
-        isolation,
-        total_tests=total,
-        floor=free / total,
-        min_pass_rate=min_pass_rate,
-    )
-    writing.seal(manifest, solver, evaluator, [FOLDER, SIDES, *[authored.FOLDER] * bool(surveyed)])
+    manifest = Manifest(name, (Task(name, "translation"),), tools, isolation, min_pass_rate=min_pass_rate)
+    guards = submissions.guards_for(source, Program.open(gold), tuple(forbidden), sides.destination.toolchains)
+    suite = [FOLDER, SIDES, *[authored.FOLDER] * bool(surveyed)]
+    programs.finish(manifest, counts, gold, reference, guards, suite, solver, evaluator)
