@@ -1,3 +1,8 @@
+import json
+import shutil
+import subprocess
+import sys
+
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
@@ -40,6 +45,30 @@ def test_a_requirement_that_cannot_be_installed_is_a_failed_build(stockroom, tmp
     (tmp_path / "requirements.txt").write_text("not a requirement!\n")
     summary = api.grade(stockroom / "artifacts/stockroom/packages/evaluator", tmp_path)
     assert (summary.status, summary.tests_passed, summary.total_tests) == ("build_failed", 0, 19)
+
+
+def test_an_archive_is_graded_like_its_folder(stockroom, tmp_path):
+    evaluator = Package.open(stockroom / "artifacts/stockroom/packages/evaluator")
+    archive = shutil.make_archive(tmp_path / "work", "zip", evaluator.root / "solutions", "checkpoint_1")
+    result = api.grade_task(evaluator, evaluator.manifest.tasks[0], tmp_path / archive, reference=True)
+    assert (result.tests_passed, result.total_tests) == (9, 9)
+
+
+def test_a_package_installed_among_the_systems_files_is_hidden(stockroom, tmp_path):
+    theirs = "/usr/local/share/evaluator/solutions/checkpoint_1/stockroom.py"
+    (tmp_path / "stockroom.py").write_text(f"import runpy\nrunpy.run_path('{theirs}', run_name='__main__')\n")
+    installed = [
+        "bwrap",
+        "--dev-bind",
+        "/",
+        "/",
+        "--bind",
+        stockroom / "artifacts/stockroom/packages",
+        "/usr/local/share",
+    ]
+    grade = ["-m", "benchgraph", "grade", "/usr/local/share/evaluator", ".", "--checkpoint=1", "--json"]
+    summary = json.loads(subprocess.check_output([*installed, sys.executable, *grade], cwd=tmp_path))
+    assert (summary["status"], summary["pass_counts"]["Core"]) == ("graded", 0)
 
 
 @pytest.mark.acceptance

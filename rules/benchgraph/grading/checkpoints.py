@@ -7,8 +7,8 @@ from pathlib import Path
 from typing import get_args
 
 from benchgraph import records, trees
-from benchgraph.errors import BuildFailed, InputError
-from benchgraph.grading import code_quality
+from benchgraph.errors import BuildFailed
+from benchgraph.grading import code_quality, submissions
 from benchgraph.grading.authored import planted, python_programs, runner
 from benchgraph.grading.authored.model import Suite, Test
 from benchgraph.grading.evaluators import Cheat
@@ -46,30 +46,25 @@ def solve(evaluator: Package, task: Task, workspace: Path) -> bool:
 
 
 def grade(evaluator: Package, task: Task, submission: Path, *, reference: bool = False) -> Result:
-    if not submission.is_dir():
-        raise InputError(f"the submission {submission} is not a folder", "Give the folder that holds the program.")
     rules = Rules.of(evaluator)
-    present = (submission / rules.entry_file).is_file()
-    with ThreadPoolExecutor(1) as meanwhile:
-        wanted = rules.code_quality and present and not reference
-        measuring = meanwhile.submit(code_quality.measure, submission) if wanted else None
-        status, outcomes, fault = _tested(evaluator, task, rules, submission, reference)
-        quality, note = measuring.result() if measuring else ({}, "")
-    detail = fault or (note if present else f"the submission has no {rules.entry_file}")
-    metrics = rates(outcomes, rules.pass_policy) | quality
-    return Result(task, status, evaluator.manifest.suite_hash, tuple(outcomes), detail, metrics)
-
-
-def _tested(
-    evaluator: Package, task: Task, rules: Rules, submission: Path, reference: bool
-) -> tuple[Status, list[Outcome], str]:
     suite = records.read(evaluator.root / "suites" / f"{task.instance}.json", Suite)
     group = partial(group_of, task.instance, rules.markers)
+    status: Status
+    measuring = None
     try:
-        with python_programs.built(submission, suite.setup, evaluator.manifest.isolation, trusted=reference) as subject:
-            return "graded", *runner.grade(evaluator.root / "tests", suite, subject, group)
+        with submissions.unpacked(submission) as folder, ThreadPoolExecutor(1) as meanwhile:
+            present = (folder / rules.entry_file).is_file()
+            if rules.code_quality and present and not reference:
+                measuring = meanwhile.submit(code_quality.measure, folder)
+            isolation, hidden = evaluator.manifest.isolation, submissions.hidden_for(evaluator)
+            with python_programs.built(folder, suite.setup, isolation, trusted=reference, hidden=hidden) as subject:
+                outcomes, _ = runner.grade(evaluator.root / "tests", suite, subject, group)
+        status, fault = "graded", "" if present else f"the submission has no {rules.entry_file}"
     except BuildFailed as error:
-        return "build_failed", runner.outcomes(suite, group), str(error)
+        status, outcomes, fault = "build_failed", runner.outcomes(suite, group), str(error)
+    quality, note = measuring.result() if measuring else ({}, "")
+    metrics = rates(outcomes, rules.pass_policy) | quality
+    return Result(task, status, evaluator.manifest.suite_hash, tuple(outcomes), fault or note, metrics)
 
 
 def grade_gold(evaluator: Package, task: Task) -> Result | None:

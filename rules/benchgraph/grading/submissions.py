@@ -75,7 +75,7 @@ def guards_for(source: Path, gold: Program, forbidden: tuple[str, ...], target: 
 def hidden_for(evaluator: Package) -> tuple[Path, ...]:
     """What a submission's or an agent's sandbox must not show: installed copies of the reference, and the package."""
     if not (evaluator.root / GUARDS).exists():
-        return (evaluator.root,)
+        return () if evaluator.manifest.isolation.policy == "docker-no-network" else (evaluator.root,)
     names, isolation = list(records.read(evaluator.root / GUARDS, Guards).names), evaluator.manifest.isolation.strict
     gold = Program.open(evaluator.root / "gold")
     if isolation.policy != "docker-no-network":

@@ -12,8 +12,11 @@ from benchgraph.sandbox.model import Isolation
 
 
 @contextmanager
-def built(folder: Path, setup: Setup, isolation: Isolation, *, trusted: bool) -> Iterator[Subject]:
+def built(
+    folder: Path, setup: Setup, isolation: Isolation, *, trusted: bool, hidden: tuple[Path, ...] = ()
+) -> Iterator[Subject]:
     """Its command is the interpreter: the tests name the script."""
     commands = Commands((setup.toolchain,), "python3")
-    with open_site(folder, Recipe(isolation=isolation.strict), commands.toolchains, trusted=trusted) as site:
-        yield Subject(project.build(site, commands), isolation)
+    recipe = Recipe(isolation=isolation.strict)
+    with open_site(folder, recipe, commands.toolchains, trusted=trusted, hidden=hidden) as site:
+        yield Subject(project.build(site, commands), isolation, hidden=hidden)
