@@ -144,7 +144,7 @@ def test_agent_logs_and_model_answers_may_hold_anything(value):
 
 @given(st.lists(TEXTS, max_size=3), st.binary(max_size=30), st.integers(0, 10**6))
 def test_every_change_gives_an_input_that_can_be_stored(args, stdin, seed):
-    words = vocabulary.Vocabulary((), (), (), (Flag(("-a", "--all"), ("FILE",)), Flag(("-x",))), (), (), frozenset())
+    words = vocabulary.Vocabulary((), (), (), (Flag(("-a", "--all"), ("FILE",)), Flag(("-x",))), (), (), ())
     mutator, given = Mutator(words, Random(seed)), Invocation(tuple(args), stdin)
     mutator.learn(given)
     for _, change in mutator.changes.values():

@@ -29,6 +29,29 @@ def test_the_search_finds_what_the_docs_do_not_say_and_the_seed_alone_decides(wo
     assert len({case["test_id"] for case in other.cases(label)} - {case["test_id"] for case in cases}) > len(cases) / 2
 
 
+def test_a_word_of_the_source_that_is_only_data_leaves_a_case_scored(workspace):
+    code = 'import sys\nprint("hush" if sys.argv[1:2] == ["whisper"] else "said", sys.argv[2:])\n'
+    commands = [["whisper", "hello"], ["hello", "whisper"]]
+    programs.benchmark(workspace, "talk", {"talk.py": code}, benchmark_commands=commands).run("gates:talk")
+    labels = {tuple(case["args"]): case["fairness"] for case in workspace.cases("talk")}
+    assert [labels[tuple(command)] for command in commands] == ["source-only", "documented"]
+
+
+def test_examples_are_tried_as_the_script_that_a_flag_names(workspace):
+    code = r"""
+    #include <stdio.h>
+    #include <string.h>
+    int main(int c, char **v) {
+        FILE *script = c == 3 && !strcmp(v[1], "-f") ? fopen(v[2], "r") : 0;
+        int a, b;
+        if (!script) return puts("usage: calc\n  -f FILE  run a script") < 0;
+        if (fscanf(script, "multiply %d by %d", &a, &b) == 2) printf("%d\n", a * b);
+    }"""
+    files = {"calc.c": code, "examples/area.calc": "multiply 12 by 34\n"}
+    programs.benchmark(workspace, "calc", files, runs_per_iteration=0).run("gates:calc")
+    assert "408\n" in [case["expected_stdout"]["exact"] for case in workspace.cases("calc")]
+
+
 def test_a_shell_suite_is_recorded_with_its_files_and_left_out_of_the_package(workspace):
     code = '#include <stdio.h>\nint main(int c, char **v) { FILE *f = c == 2 ? fopen(v[1], "r") : 0; if (f) printf("first %c\\n", fgetc(f)); }'
     script = (

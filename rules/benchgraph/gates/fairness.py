@@ -1,9 +1,10 @@
 """Labelling a case by what a solver without the source can know of it."""
 
 import re
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
 
-from benchgraph.cases.case import Case, Fairness
+from benchgraph.cases.case import Case, Expected, Invocation
 from benchgraph.generation.subject import Subject
 from benchgraph.generation.surface import Surface
 from benchgraph.generation.vocabulary import gather
@@ -25,30 +26,31 @@ class Labeller:
             n.encode() for n in names
         }
 
-    def label(self, case: Case) -> Case:
-        return replace(
-            case,
-            fairness=self._fairness(case),
-            wording_documented=self._wording(case),
-            behavior_category=self._category(case),
-        )
-
-    def _fairness(self, case: Case) -> Fairness:
-        """By the flags, variables and keywords of the source that the input uses."""
-        given = case.invocation
-        if given.args in self._probes and not given.stdin:
-            return "probe-only"
-        if case.provenance == "documented":
-            return "documented"
-        used = set(
-            _NAME.findall(
-                b" ".join((" ".join((*given.args, *given.env)).encode(), given.stdin, *given.fixture_files.values()))
+    def label(self, cases: Sequence[Case], passed: Callable[[Sequence[Case]], set[str]]) -> Iterator[Case]:
+        """`passed` runs gold. A word of the source is mere data to a case that gold also passes with it respelled."""
+        trials = {case.id: _respelled(case, words) for case in cases if (words := self._special(case) - self._probed)}
+        alike = passed(list(trials.values()))
+        hidden = {key for key, trial in trials.items() if trial.id not in alike}
+        for case in cases:
+            probed = self._is_probe(case) or self._special(case) & self._probed
+            yield replace(
+                case,
+                fairness="source-only" if case.id in hidden else "probe-only" if probed else "documented",
+                wording_documented=self._wording(case),
+                behavior_category=self._category(case),
             )
-        )
-        special = {
-            word for word in used if word in self._in_source or re.match(rb"_[a-z]\w\w", word)
-        } - self._documented
-        return "source-only" if special - self._probed else "probe-only" if special else "documented"
+
+    def _is_probe(self, case: Case) -> bool:
+        return case.invocation.args in self._probes and not case.invocation.stdin
+
+    def _special(self, case: Case) -> set[bytes]:
+        """The flags, variables and keywords of the source that the input uses and the docs do not name."""
+        if case.provenance == "documented" or self._is_probe(case):
+            return set()
+        given = case.invocation
+        texts = (" ".join((*given.args, *given.env)).encode(), given.stdin, *given.fixture_files.values())
+        used = set(_NAME.findall(b" ".join(texts)))
+        return {word for word in used if word in self._in_source or re.match(rb"_[a-z]\w\w", word)} - self._documented
 
     def _wording(self, case: Case) -> bool:
         said = case.expected_stderr.exact or b""
@@ -61,7 +63,7 @@ class Labeller:
         given = case.invocation
         kinds = {
             "error": case.is_error,
-            "help": given.args in self._probes and not given.stdin,
+            "help": self._is_probe(case),
             **{f"subcommand {arg}": True for arg in given.args[:1] if arg in self._commands},
             "environment": bool(given.env),
             "files": bool(given.fixture_files or case.expected_files),
@@ -69,6 +71,35 @@ class Labeller:
             "stdin": bool(given.stdin),
         }
         return next((name for name, applies in kinds.items() if applies), "arguments")
+
+
+def _respelled(case: Case, words: set[bytes]) -> Case:
+    """With another last letter in each of the words, in the input and in the answer."""
+
+    def changed(text: bytes) -> bytes:
+        return _NAME.sub(lambda found: _other(found[0]) if found[0] in words else found[0], text)
+
+    def named(text: str) -> str:
+        return changed(text.encode()).decode()
+
+    given = case.invocation
+    return replace(
+        case,
+        invocation=Invocation(
+            tuple(map(named, given.args)),
+            changed(given.stdin),
+            {named(name): value for name, value in given.env.items()},
+            {named(name): changed(content) for name, content in given.fixture_files.items()},
+        ),
+        expected_stdout=Expected(changed(case.expected_stdout.exact or b"")),
+        expected_stderr=Expected(changed(case.expected_stderr.exact or b"")),
+        expected_files={named(name): changed(content) for name, content in case.expected_files.items()},
+    )
+
+
+def _other(word: bytes) -> bytes:
+    last = b"j" if word[-1:] in b"qQ" else b"q"
+    return word[:-1] + (last.upper() if word[-1:].isupper() else last)
 
 
 def template(case: Case) -> bytes:

@@ -22,6 +22,13 @@ _SANITIZED = re.compile(r"\S+: runtime error|AddressSanitizer: [\w-]+")
 _YEAR = 366 * 86400
 
 
+def failed(gold: Program, isolation: Isolation, cases: Sequence[Case]) -> set[str]:
+    """The cases that gold fails in one run, as grading does it."""
+    commands = (case.invocation.command(gold.argv(), case.timeout_seconds) for case in cases)
+    runs = session.run_fresh(gold.box(isolation), commands)
+    return {case.id for case, run in zip(cases, runs, strict=True) if differences(case, run)}
+
+
 def unstable(gold: Program, twin: Path, isolation: Isolation, cases: Sequence[Case]) -> dict[str, Rejection]:
     found: dict[str, Rejection] = {}
 

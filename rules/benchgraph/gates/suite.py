@@ -9,9 +9,8 @@ from pathlib import Path
 from benchgraph import records, trees
 from benchgraph.cases import render, store
 from benchgraph.cases.case import Candidate, Case
-from benchgraph.cases.compare import differences
 from benchgraph.errors import CheckFailed
-from benchgraph.gates import balance, measures, qc
+from benchgraph.gates import balance, measures, qc, repeatability
 from benchgraph.gates.rejection import Rejection
 from benchgraph.generation import coverage
 from benchgraph.generation.coverage import CoverageReport
@@ -21,7 +20,6 @@ from benchgraph.generation.surface import Surface
 from benchgraph.languages.model import Program
 from benchgraph.packages import leaks
 from benchgraph.reports.run_summary import RunSummary
-from benchgraph.sandbox import session
 from benchgraph.specs.origin import Origin
 from benchgraph.specs.review import Decision
 
@@ -69,7 +67,8 @@ def assemble(
             leaks.contents(subject.source, sorted(shown)), (c for c in cases if c.provenance != "documented")
         )
         out_of_suite |= {key: ("leak", f"{name} holds its input and its output") for key, name in given_away.items()}
-    out_of_suite |= _failing(program, subject, cases)
+    failed = repeatability.failed(program, subject.isolation, cases)
+    out_of_suite |= {case.id: ("determinism", "gold failed it on a later run") for case in cases if case.id in failed}
     sound = [case for case in cases if case.id not in out_of_suite]
     cases, unbalanced = balance.balance(sound, _worth(candidates, sound), cleanroom=cleanroom)
     late = [Rejection.of(vetted[key][1].invocation, *why) for key, why in out_of_suite.items()] + unbalanced
@@ -99,9 +98,9 @@ def assemble(
         language=program.launch.language,
         build_system=program.launch.build_system,
         generated_tests=len(cases),
-        gold_pass_rate=sum(case.id not in out_of_suite for case in cases) / len(cases),
+        gold_pass_rate=1 - len(failed) / len(vetted),
         dummy_pass_rate=len(balance.best_constant(scored)) / len(scored),
-        deterministic_pass_rate=sum(case.id not in out_of_suite for case in cases) / len(cases),
+        deterministic_pass_rate=1 - gates["determinism"] / (len(vetted) - len(failed) + gates["determinism"]),
         line_coverage=covered.line_coverage,
         branch_coverage=covered.branch_coverage,
         upstream_line_coverage=records.read(upstream_coverage, CoverageReport).line_coverage
@@ -128,18 +127,6 @@ def assemble(
     )
     records.write(out.summary, summary)
     log.info("%d cases cover %.1f%% of %d first-party lines", len(cases), 100 * covered.line_coverage, covered.lines)
-
-
-def _failing(gold: Program, subject: Subject, cases: Sequence[Case]) -> dict[str, tuple[str, str]]:
-    """One last run, as grading does it."""
-    runs = session.run_fresh(
-        gold.box(subject.isolation), (c.invocation.command(gold.argv(), c.timeout_seconds) for c in cases)
-    )
-    return {
-        case.id: ("determinism", "gold failed it on a later run")
-        for case, run in zip(cases, runs, strict=True)
-        if differences(case, run)
-    }
 
 
 def _worth(candidates: Sequence[Candidate], cases: Sequence[Case]) -> dict[str, int]:

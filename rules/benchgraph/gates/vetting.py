@@ -3,7 +3,7 @@
 import logging
 import re
 import time
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
@@ -16,7 +16,7 @@ from benchgraph.gates.fairness import Labeller
 from benchgraph.gates.rejection import Rejection
 from benchgraph.generation import coverage
 from benchgraph.generation.coverage import CoverageReport
-from benchgraph.generation.subject import Subject
+from benchgraph.generation.subject import Rules, Subject
 from benchgraph.generation.surface import Surface
 from benchgraph.languages.model import Program
 from benchgraph.packages import leaks
@@ -45,6 +45,7 @@ def vet(
     gold: Path,
     twin: Path,
     surface: Path,
+    rules: Rules,
     candidates: Path,
     before: Path | None,
     name: str,
@@ -59,7 +60,7 @@ def vet(
     rejected = {each.test_id: each for each in judged if isinstance(each, Rejection)}
     cases = [each for each in judged if isinstance(each, Case)]
     rejected |= repeatability.unstable(program, twin, subject.isolation, cases)
-    cases = list(_labelled(subject, public, [case for case in cases if case.id not in rejected]))
+    cases = list(_labelled(subject, program, public, rules, [case for case in cases if case.id not in rejected]))
     store.write_cases(out.cases, subject.name, cases)
     render.write_pytest(out.pytest, name)
     records.write(out.rejected, list(rejected.values()))
@@ -91,13 +92,16 @@ def _judged(candidate: Candidate, run: Completed) -> Case | Rejection:
     )
 
 
-def _labelled(subject: Subject, surface: Surface, cases: list[Case]) -> Iterator[Case]:
+def _labelled(subject: Subject, gold: Program, surface: Surface, rules: Rules, cases: list[Case]) -> Iterator[Case]:
     """A case whose answer the docs give is a documented one, wherever its input came from."""
     if not cases:
         return
     public = (*leaks.contents(subject.source, surface.docs), ("help", surface.transcript.encode()))
-    labeller, in_docs = Labeller(subject, surface), leaks.answered(public, cases)
-    for case in cases:
-        if case.id in in_docs and case.provenance != "documented":
-            case = replace(case, provenance="documented", source_path=in_docs[case.id])
-        yield labeller.label(case)
+    in_docs = leaks.answered(public, (case for case in cases if case.provenance != "documented"))
+    cases = [replace(c, provenance="documented", source_path=in_docs[c.id]) if c.id in in_docs else c for c in cases]
+
+    def passed(trials: Sequence[Case]) -> set[str]:
+        allowed = [case for case in trials if not rules.refusal(surface.program, case.invocation)]
+        return {case.id for case in allowed} - repeatability.failed(gold, subject.isolation, allowed)
+
+    yield from Labeller(subject, surface).label(cases, passed)

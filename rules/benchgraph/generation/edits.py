@@ -217,6 +217,19 @@ def join(text: bytes, c: Context) -> bytes:
     return _separator(c).join((text, other) if c.random.random() < 0.65 else (other, text))
 
 
+def call(text: bytes, c: Context) -> bytes:
+    """Make a piece the argument of a word, or give a call one more argument."""
+    parts, more = tokens(text), c.random.choice((_piece(text, c.random), c.random.choice(VALUES[3:11])))
+    if (ends := [at for at, token in enumerate(parts) if token == b")"]) and c.random.random() < 0.3:
+        return _put(text, (at := c.random.choice(ends), at), c.random.choice((b",", b",", b";")) + more)
+    if not any(b"(" in each for each in (text, c.donor(), c.donor())):
+        return word(text, c)
+    start, end = c.random.choice(pieces(text))
+    given = [b"".join(parts[start:end]), more, c.random.choice(VALUES[3:11])][: c.random.choice((1, 1, 2, 2, 3))]
+    name = c.random.choice(c.vocabulary.keywords or c.vocabulary.words or (b"f",))
+    return _put(text, (start, end), b"%s(%s)" % (name, b",".join(given)))
+
+
 def cross(text: bytes, c: Context) -> bytes:
     """The start of this text and the end of a donor, cut at a token that both have."""
     own, other = tokens(text), tokens(c.donor())
@@ -293,5 +306,5 @@ def structure(text: bytes, c: Context) -> bytes:
 
 EDITS: dict[Edit, int] = {
     **{word: 8, like_token: 10, number: 6, value: 7, snippet: 6, odd_text: 7, graft: 12, wrap: 7, join: 8},
-    **{cross: 3, drop: 5, repeat: 3, lines: 3, case: 1, byte: 2, structure: 4},
+    **{call: 5, cross: 3, drop: 5, repeat: 3, lines: 3, case: 1, byte: 2, structure: 4},
 }

@@ -20,6 +20,17 @@ class Flag:
     """The placeholders of the values that follow it."""
     choices: tuple[str, ...] = ()
 
+    def takes_file(self, at: int = 0) -> bool:
+        return bool(re.search(r"(?i)file|path|input|config|script", "".join(self.values[at : at + 1])))
+
+    @property
+    def reads_file(self) -> bool:
+        return self.takes_file() and not self.writes_file
+
+    @property
+    def writes_file(self) -> bool:
+        return "out" in "".join((*self.names, *self.values)).lower()
+
 
 def parse(texts: Iterable[str]) -> list[Flag]:
     """The first text to list a flag describes it. One that is only mentioned is taken to have no value."""

@@ -1,7 +1,6 @@
 """One iteration of generation. The first takes the docs and the upstream inputs; each later one searches on."""
 
 import logging
-import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -11,9 +10,9 @@ from typing import cast
 from benchgraph import languages, records, trees
 from benchgraph.cases import store
 from benchgraph.cases.case import Candidate, Invocation
-from benchgraph.generation import proposals, vocabulary
+from benchgraph.generation import proposals, shapes, vocabulary
 from benchgraph.generation.coverage import CoverageReport
-from benchgraph.generation.mutation import Mutator, put
+from benchgraph.generation.mutation import Mutator
 from benchgraph.generation.search import Search, Status
 from benchgraph.generation.subject import Rules, Subject
 from benchgraph.generation.surface import Surface
@@ -133,50 +132,24 @@ def _inherit(search: Search, earlier: Earlier) -> None:
 def _first(search: Search, seeds: list[Candidate], runs: int) -> None:
     samples = [seed for seed in seeds if seed.source == "sample"]
     search.offer(seed for seed in seeds if seed.source != "sample")
-    shapes = _shapes(search, samples)
+    starters = [_generated(Invocation(stdin=text)) for text in search.mutator.starters]
     small = [each for each in samples if each.invocation.size < _SMALL_BYTES]
-    for index, shape in enumerate(shapes[:8]):
-        chosen = samples if index == 0 else search.random.sample(small, min(len(small), 30))
-        search.offer(replace(each, invocation=_fed(shape, each)) for each in chosen[: max(runs, 300)])
+    # Whole files say more about where a program takes its data than scraps of the docs do.
+    files = list({each.source_path: each for each in small}.values())
+    tried = [*starters, *samples[:2], *(each for pool in (small, files) for each in _some(search, pool, 4))]
+    for index, shape in enumerate(shapes.ranked(search, [each.invocation.stdin for each in tried])[:8]):
+        chosen = samples[: max(runs, 300)] if index == 0 else _some(search, small, 30)
+        search.offer(replace(each, invocation=shape.fed(each.invocation.stdin)) for each in (*chosen, *starters))
     ranked = sorted(search.working, key=lambda given: (not given.stdin and not given.fixture_files, given.size > 500))
     bases = [given for given in ranked[:300] if given.size < _SMALL_BYTES] or ranked[:10]
     search.offer(map(_generated, search.mutator.systematic(bases or [Invocation()])))
     for _ in range(1 if search.batched else 8):
-        if len(search.working) + len(search.spare) < _FIRST_SUITE:
+        if len(search.working) + sum(map(_is_short, search.spare)) < _FIRST_SUITE:
             search.mutate(min(runs, 300))
 
 
-def _shapes(search: Search, samples: list[Candidate]) -> list[Invocation]:
-    """Command lines that read data, the best first: those under which samples reach the most."""
-    plain = [Invocation(), Invocation(("-",)), Invocation(("input",), fixture_files={"input": b""})]
-    commands = [
-        replace(shape, args=(name, *shape.args))
-        for name in search.mutator.vocabulary.subcommands[:12]
-        for shape in plain[::2]
-    ]
-    examples = [
-        each.invocation for each in search.kept if each.provenance == "documented" and each.behavior_category != "ok"
-    ][:12]
-    for example in list(examples):
-        missing = [arg for arg in example.args if re.fullmatch(r"\w[\w/-]*\.\w{1,5}", arg)]
-        examples += [put(example, ("files", name), b"") for name in missing[:1]]
-    shapes = [each for each in (*plain, *commands, *examples) if not search.rules.refusal(search.name, each)]
-    starters = [_generated(Invocation(stdin=text)) for text in search.mutator.starters]
-    small = [each for each in samples if each.invocation.size < _SMALL_BYTES]
-    tried = [*starters, *samples[:2], *search.random.sample(small, min(len(small), 6))]
-    samples += starters
-    runs = list(search.run([search.rules.complete(_fed(shape, sample)) for shape in shapes for sample in tried]))
-    scores = []
-    for at in range(len(shapes)):
-        good = [run for run in runs[at * len(tried) : (at + 1) * len(tried)] if run.status in ("ok", "dummy")]
-        varied = bool(good) and len({run.answer for run in runs[at * len(tried) : (at + 1) * len(tried)]}) > 1
-        scores.append(varied * len(frozenset().union(*(run.features for run in good))))
-    return [shapes[at] for at in sorted(range(len(shapes)), key=lambda at: -scores[at]) if scores[at]]
-
-
-def _fed(shape: Invocation, sample: Candidate) -> Invocation:
-    name = next(iter(shape.fixture_files), None)
-    return put(shape, ("files", name) if name else ("stdin", ""), sample.invocation.stdin)
+def _some(search: Search, candidates: list[Candidate], count: int) -> list[Candidate]:
+    return search.random.sample(candidates, min(len(candidates), count))
 
 
 def _new_words(search: Search, limit: int) -> Iterator[Candidate]:
@@ -197,10 +170,13 @@ def _filling(search: Search, least: int) -> list[Candidate]:
     """Inputs with answers of their own, enough that errors stay a minority and no constant answer counts."""
     statuses = [each.behavior_category for each in search.kept]
     wanted = max(least, statuses.count("error") * 5 // 2) - statuses.count("ok")
-    shuffled = search.random.sample(search.spare, len(search.spare))
-    chosen = sorted(shuffled, key=lambda each: each.source == "search")[: max(0, wanted)]
-    chosen += search.bulky[: max(0, min(wanted, _FIRST_SUITE // 2 - statuses.count("ok")) - len(chosen))]
-    return [replace(each, behavior_category="ok") for each in chosen]
+    shuffled = _some(search, search.spare, len(search.spare))
+    best = sorted(shuffled, key=lambda each: (not _is_short(each), each.source == "search"))
+    return [replace(each, behavior_category="ok") for each in best[: max(0, wanted)]]
+
+
+def _is_short(candidate: Candidate) -> bool:
+    return candidate.invocation.size < 400
 
 
 def _generated(invocation: Invocation) -> Candidate:

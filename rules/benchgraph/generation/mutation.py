@@ -28,6 +28,8 @@ class Mutator:
             list, {kind: list(texts) for kind, texts in _STARTERS.items()}
         )
         self._flags = {name: flag for flag in vocabulary.flags for name in flag.names}
+        self._scripts: dict[str, None] = {}
+        """The kinds of the files that flags name."""
         self._known: set[tuple[str, bytes]] = set()
         self.starters = _STARTERS["data"]
         self.changes: dict[str, tuple[int, Callable[[Invocation], Invocation]]] = {
@@ -48,6 +50,8 @@ class Mutator:
             if text and len(text) < 4000 and entry not in self._known:
                 self._known.add(entry)
                 self._texts[entry[0]].append(text)
+                if entry[0].endswith(" file"):
+                    self._scripts[entry[0]] = None
 
     def places(self, invocation: Invocation) -> list[Place]:
         plain = (at for at, arg in enumerate(invocation.args) if arg not in self._flags and arg not in ("-", "--"))
@@ -90,10 +94,11 @@ class Mutator:
     def _kind(self, invocation: Invocation, place: Place) -> str:
         """Texts of one kind can stand in for each other."""
         part, key = place
-        if isinstance(key, int):
-            flag = self._flags.get(invocation.args[key - 1]) if key else None
-            return flag.names[0] if flag and flag.values else "args"
-        return key if part == "env" else "data"
+        at = invocation.args.index(key) if part == "files" and key in invocation.args else key
+        flag = self._flags.get(invocation.args[at - 1]) if isinstance(at, int) and at else None
+        if flag and flag.values:
+            return flag.names[0] + " file" * (part == "files")
+        return {"args": "args", "env": str(key)}.get(part, "data")
 
     def _text(self, kind: str) -> bytes:
         texts = self._texts[kind] if self._texts.get(kind) and self.random.random() < 0.95 else self._texts["args"]
@@ -108,7 +113,7 @@ class Mutator:
                 self.random,
                 self.vocabulary,
                 lambda: self._text(kind),
-                lambda: self._text(self.random.choice(("args", "data"))),
+                lambda: self._text(self.random.choice(("args", "data", *self._scripts))),
             )
             return put(given, place, edit(get(given, place), context))
 
@@ -118,11 +123,12 @@ class Mutator:
         hint, roll = (flag.values[at] if at < len(flag.values) else "").lower(), self.random.random()
         if flag.choices and roll < 0.6:
             return self.random.choice(flag.choices)
-        if re.search("file|path|input|config", hint) and roll < 0.9:
-            if "out" not in hint + "".join(flag.names):
-                files[name := f"file{len(files)}"] = self._text(self.random.choice(("data", "data", "args")))
-                return name
-            return "out.txt"
+        if flag.takes_file(at) and roll < 0.9:
+            if flag.writes_file:
+                return "out.txt"
+            kind = self.random.choice(("data", "data", "args", *[f"{flag.names[0]} file"] * 2))
+            files[name := f"file{len(files)}"] = self._text(kind)
+            return name
         if re.search(r"^<?[n#]>?$|num|int|width|size|count|len|level|depth|col|byte", hint) and roll < 0.9:
             return self.random.choice(edits.NUMBERS[:18]).decode()
         sources = (self._text(flag.names[0]), self._text("data").strip()[:100], self.random.choice(edits.NUMBERS[:12]))

@@ -41,20 +41,12 @@ class _Parent:
 
 class Search:
     def __init__(self, name: str, tracer: Tracer, pool: Pool, rules: Rules, mutator: Mutator, timeout: float) -> None:
-        self.name, self.tracer, self.pool, self.rules, self.mutator, self.timeout = (
-            name,
-            tracer,
-            pool,
-            rules,
-            mutator,
-            timeout,
-        )
+        self.name, self.tracer, self.pool = name, tracer, pool
+        self.rules, self.mutator, self.timeout = rules, mutator, timeout
         self.random: Random = mutator.random
         self.kept: list[Candidate] = []
         self.spare: list[Candidate] = []
         """Inputs that work and give an answer of their own, but reach nothing new."""
-        self.bulky: list[Candidate] = []
-        """The same, but long. They are for a program that has no short inputs."""
         self.counts = Counter[str]()
         self.refused = Counter[str]()
         self.working: list[Invocation] = []
@@ -152,7 +144,7 @@ class Search:
                 finds.append((replace(candidate, features=tuple(sorted(new))), run))
                 self._mark(run.status, new)
             elif run.status == "ok" and run.answer not in self._answers and candidate.invocation.size < 8000:
-                (self.spare if candidate.invocation.size < 400 else self.bulky).append(candidate)
+                self.spare.append(candidate)
             self._answers.add(run.answer)
             outcomes.append((run, bool(new) and run.status != "crash"))
         for (candidate, run), small in zip(finds, self._shrunk(finds), strict=True):

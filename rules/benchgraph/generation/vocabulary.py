@@ -21,6 +21,8 @@ _LITERAL = {
     "": rb'//[^\n]*|/\*.*?\*/|#include[^\n]*|r#"(.{1,4000}?)"#|`([^`]{1,4000})`|' + _DOUBLE + b"|" + _CHARACTER,
 }
 WORD = re.compile(rb"[$@]?[A-Za-z_]\w*")
+_CALL = re.compile(r"\b[a-z_]\w+\((?!\d\w?\))[^()\n]{0,40}\)")
+"""A call in running text, but not a reference to a man page."""
 _MAX_WORDS = 4000
 
 
@@ -34,7 +36,7 @@ class Vocabulary:
     flags: tuple[Flag, ...]
     subcommands: tuple[str, ...]
     variables: tuple[str, ...]
-    keywords: frozenset[bytes]
+    keywords: tuple[bytes, ...]
     """The words that the source spells out as whole literals."""
 
 
@@ -56,6 +58,7 @@ def gather(subject: Subject, surface: Surface) -> Vocabulary:
     texts = _unique(text for name, content in code.items() for text in literals(content, name) if len(text) <= 60)
     documentation = surface.documentation(subject.source)
     spans = _unique(span.encode() for span in docs.spans(documentation) if len(span) <= 60)
+    calls = _unique(call.encode() for call in _CALL.findall(documentation))
     keywords = [text for text in texts if WORD.fullmatch(text)]
     words = [word for text in spans for word in WORD.findall(text)] + keywords
     words += [word for text in texts if b" " not in text for word in WORD.findall(text)]
@@ -71,14 +74,14 @@ def gather(subject: Subject, surface: Surface) -> Vocabulary:
         _unique(words)[:_MAX_WORDS],
         _unique(
             text
-            for text in (*spans, *texts)
+            for text in (*spans, *calls, *texts)
             if not WORD.fullmatch(text) and len(text.split()) <= 6 and b"%s" not in text
         )[:_MAX_WORDS],
         _unique(re.findall(rb"(?<![\w.])\d{2,10}(?![\w.])", joined))[:300],
         (*surface.flags, *(Flag((name,)) for name in dict.fromkeys(hidden) if name not in listed)),
         surface.subcommands,
         tuple(dict.fromkeys((*(name.decode() for name in read), *surface.environment))),
-        frozenset(keywords),
+        tuple(keywords),
     )
 
 

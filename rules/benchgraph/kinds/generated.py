@@ -146,6 +146,7 @@ def steps(benchmark: Benchmark, profile: Profile, origin: Origin, recipe: Recipe
             built,
             read("builds/twin"),
             public,
+            rules,
             read(candidates),
             before,
             Path(cases).name,
