@@ -15,9 +15,10 @@ log = logging.getLogger(__name__)
 
 _OUTAGE = re.compile(
     r"connection (refused|reset|timed out)|connect timed out|i/o timeout|no such host|dns error|failed to lookup"
-    r"|temporary failure|could not resolve host|couldn't resolve host|unknown host|network is unreachable|ENOTFOUND"
+    r"|temporary failure|could not resolve host|couldn't resolve host|unknown host|network is unreachable|\bENOTFOUND"
     r"|EAI_AGAIN|ECONNRE|ETIMEDOUT|tcp connect error|operation timed out|too many requests|bad gateway"
-    r"|service unavailable|gateway time-?out|internal server error|no space left|certificate|PKIX|TLS handshake",
+    r"|service unavailable|gateway time-?out|internal server error|no space left|PKIX path|TLS handshake"
+    r"|x509:|(peer|issuer|signed|SSL|verify) certificate|certificate(.verif| has expired)",
     re.IGNORECASE,
 )
 

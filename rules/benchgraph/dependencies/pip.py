@@ -1,13 +1,16 @@
 """Python packages, installed with uv into folders that sandboxes mount."""
 
 import configparser
+import os
 import re
 import tomllib
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from functools import cache
 from pathlib import Path
-from typing import Any
+from typing import Any, TypedDict
+
+import msgspec
 
 from benchgraph import machine, processes, trees
 from benchgraph.dependencies.model import Dependencies, failure, fetched, online, refusal
@@ -113,23 +116,39 @@ def declared(project: Path) -> list[str]:
     ]
 
 
-def requirement_file(path: Path, root: Path, depth: int = 0) -> Iterator[str]:
-    if depth > 10 or not path.is_file() or not path.resolve().is_relative_to(root.resolve()):
-        return
-    for line in _lines(path.read_text(encoding="utf-8-sig", errors="replace")):
-        if included := re.fullmatch(r"(?:-r|--requirement)[ =]*(\S+)", line):
-            yield from requirement_file(path.parent / included[1], root, depth + 1)
-        elif not line.startswith(("-", ".")):
-            yield line.partition(" --")[0].strip()
+def requirement_file(path: Path, root: Path) -> Iterator[str]:
+    """With the files below `root` that it includes, each once."""
+    waiting, seen = [path], set[str]()
+    for file in waiting:
+        real = os.path.realpath(file)
+        if real in seen or not Path(real).is_relative_to(root.resolve()) or not os.path.isfile(real):  # noqa: PTH113
+            continue
+        seen.add(real)
+        for line in _lines(file.read_text(encoding="utf-8-sig", errors="replace")):
+            if included := re.fullmatch(r"(?:-r|--requirement)[ =]*([^\s\0]+)", line):
+                waiting.append(file.parent / included[1])
+            elif not line.startswith(("-", ".")):
+                yield line.partition(" --")[0].strip()
+
+
+class _Table(TypedDict, total=False):
+    requires: list[str]
+    dependencies: list[str] | dict[str, Any]
+
+
+_Tables = TypedDict("_Tables", {"project": _Table, "build-system": _Table}, total=False)
 
 
 def pyproject(project: Path) -> dict[str, Any]:
-    try:
-        return tomllib.loads((project / "pyproject.toml").read_text(encoding="utf-8-sig", errors="replace"))
-    except FileNotFoundError:
+    """Its lists of requirements are checked to be such."""
+    if not (path := project / "pyproject.toml").is_file():
         return {}
-    except tomllib.TOMLDecodeError as error:
-        raise BuildFailed(f"not valid TOML: {error}", "Correct it.", "pyproject.toml") from None
+    try:
+        settings = tomllib.loads(path.read_text(encoding="utf-8-sig", errors="replace"))
+        msgspec.convert(settings, _Tables)
+    except (tomllib.TOMLDecodeError, msgspec.ValidationError, RecursionError) as error:
+        raise BuildFailed(f"not valid: {error}", "Correct it.", "pyproject.toml") from None
+    return settings
 
 
 def _lines(text: str) -> list[str]:
@@ -140,7 +159,7 @@ def _setup_list(project: Path, keyword: str) -> list[str]:
     """A literal list in `setup.py`."""
     import ast
 
-    with suppress(OSError, SyntaxError, ValueError, RecursionError):
+    with suppress(OSError, SyntaxError, ValueError, TypeError, RecursionError, MemoryError):
         for node in ast.walk(ast.parse((project / "setup.py").read_bytes())):
             if isinstance(node, ast.keyword) and node.arg == keyword and isinstance(node.value, ast.List | ast.Tuple):
                 return [str(item) for item in ast.literal_eval(node.value)]
