@@ -10,10 +10,11 @@ import pytest
 
 import benchgraph
 import programs
+from benchgraph import trees
 from benchgraph.grading.result import Outcome, Result
-from benchgraph.grading.submissions import guards_for
+from benchgraph.grading.submissions import guards_for, unpacked
 from benchgraph.grading.summary import reward
-from benchgraph.languages.model import Program
+from benchgraph.languages.model import Commands, Program
 from benchgraph.packages.manifest import Task
 
 
@@ -139,3 +140,20 @@ def test_more_of_the_source_may_carry_over_only_within_one_language(evaluator, t
     gold = Program.open(evaluator / "gold")
     gold = gold._replace(launch=replace(gold.launch, language=own, toolchains=()))
     assert guards_for(tmp_path, gold, (), (target,)).share == share
+
+
+@pytest.mark.parametrize(
+    ("command", "packed", "wanted"),
+    [
+        ("python src/main.py", "src/main.py", "src/main.py"),
+        ("python src/main.py", "work/src/main.py", "src/main.py"),
+        ("python src/main.py", "src/src/main.py", "src/main.py"),
+        ("python -m tally", "tally/__main__.py", "tally/__main__.py"),
+        ("python tally.py", "tally/tally.py", "tally.py"),
+    ],
+)
+def test_an_archive_keeps_the_top_folder_that_the_commands_name(tmp_path, command, packed, wanted):
+    trees.write(tmp_path / "work", packed, "")
+    archive = Path(shutil.make_archive(tmp_path / "s", "zip", tmp_path / "work"))
+    with unpacked(archive, "dst", Commands((), command, None, None)) as folder:
+        assert trees.files(folder) == [wanted]

@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
+from functools import partial
 from pathlib import Path
 
 from benchgraph import languages, records, sandbox, trees
@@ -93,18 +94,19 @@ def hidden_for(evaluator: Package) -> tuple[Path, ...]:
 
 
 @contextmanager
-def unpacked(submission: Path, inner: str = "") -> Iterator[Path]:
-    """A private copy of a folder or an archive, or of the folder `inner` if it is a workspace that has one."""
-    from benchgraph.origins.archives import unpack
+def unpacked(submission: Path, inner: str = "", commands: Commands | None = None) -> Iterator[Path]:
+    """A private copy of a folder or an archive, or of the folder `inner` if it is a workspace that has one. An
+    archive's single top folder stays if the `commands` need it."""
+    from benchgraph.origins import archives
 
-    if submission.is_file() and not re.search(r"\.(zip|tar|tgz|gz|xz|bz2)$", submission.name.lower()):
+    if submission.is_file() and not archives.is_archive(submission):
         raise InputError(
             f"{submission} is a single file", "Give the submission's folder, or a tar or zip archive of it."
         )
     with trees.scratch() as scratch:
         try:
             if submission.is_file():
-                unpack(submission, scratch / "archive")
+                archives.unpack(submission, scratch / "archive", MAX_BYTES, partial(_names_folder, commands))
             folder = scratch / "archive" if submission.is_file() else submission
             if inner and (folder / inner).is_symlink():
                 raise BuildFailed(f"{inner}/ is a link")
@@ -115,6 +117,16 @@ def unpacked(submission: Path, inner: str = "") -> Iterator[Path]:
         except (InputError, PermissionError) as error:
             raise BuildFailed(str(error)) from None
         yield scratch / "submission"
+
+
+def _names_folder(commands: Commands | None, top: Path) -> bool:
+    """As `python src/main.py` and `python -m tally` do, unless the folder holds another of its name."""
+    lines = (commands.run_cmd, commands.install_cmd, commands.build_cmd) if commands else ()
+    words = [word.removeprefix("./") for line in lines for word in re.findall(r"[\w./*-]+", line or "")]
+    named = any(word.startswith(f"{top.name}/") for word in words) or (
+        any(word.partition(".")[0] == top.name for word in words) and any(top.glob("__*__.py"))
+    )
+    return named and not (top / top.name).is_dir()
 
 
 @contextmanager

@@ -44,7 +44,7 @@ def grade(evaluator: Package, task: Task, submission: Path, *, reference: bool =
     sides = records.read(evaluator.root / SIDES, Sides)
     try:
         with (
-            submissions.unpacked(submission, "dst") as folder,
+            submissions.unpacked(submission, "dst", sides.destination) as folder,
             submissions.built(evaluator, folder, sides.destination, reference=reference) as (program, box),
         ):
             return _tested(evaluator, task, program, box, sides.destination, sides.destination_server)

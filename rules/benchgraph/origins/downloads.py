@@ -1,9 +1,9 @@
 """Archives from an address, from Debian's source packages or from a Python project's sdist, cached by hash."""
 
+import http.client
 import logging
 import os
 import re
-import urllib.error
 import urllib.parse
 import urllib.request
 from collections.abc import Callable, Iterable
@@ -40,7 +40,9 @@ def from_url(url: str, folder: Path, accept: str = "*/*") -> list[Path]:
             while chunk := response.read(1 << 20):
                 if file.write(chunk) and file.tell() > MAX_BYTES:
                     raise InputError(f"{url} is larger than {MAX_BYTES >> 30} GiB", "Use a smaller archive.")
-    except (urllib.error.URLError, OSError, ValueError) as error:
+            if missing := getattr(response, "length", 0):
+                raise OSError(f"the last {missing} bytes did not come")
+    except (OSError, ValueError, http.client.HTTPException) as error:
         raise InfrastructureError(f"cannot fetch {url}: {error}", "Check the address and the network.") from None
     return [folder / "download"]
 

@@ -49,7 +49,7 @@ def _mirrors(origin: Origin, local: Path | None) -> Iterator[Callable[[Path], No
     if local and local.is_dir():
         is_environment = trees.matcher(_ENVIRONMENTS)
         yield lambda out: trees.copy(local, out, lambda name: not is_environment(name + "/"))
-    elif local and local.name.endswith((".zip", ".tgz", ".tar", ".tar.gz", ".tar.xz", ".tar.bz2")):
+    elif local and archives.is_archive(local):
         yield partial(archives.unpack, local)
     elif local:
         yield lambda out: trees.copy(local, out / local.name)
