@@ -57,7 +57,7 @@ def test_source_in_the_docs_fails_a_cleanroom_build_and_leaves_no_package(adder)
 def test_a_source_export_has_equal_bytes_and_no_clutter(adder):
     adder.write("experiments/a.yml", "benchmarks: [adder]\nagent: noop\n")
     adder.run("export", "--format", "source", "-o", "dist/one.zip")
-    for name in (".env", ".venv/x", "dataset/adder/__pycache__/a.pyc"):
+    for name in (".env", ".venv/x", "dataset/adder/__pycache__/a.pyc", "experiments/agent/.venv/x"):
         adder.write(name, "clutter")
     adder.run("experiment:a")
     (adder.root / "dataset/adder/pbgen_task.yaml").touch()
