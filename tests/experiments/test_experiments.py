@@ -121,8 +121,24 @@ def test_a_matrix_with_templates_stops_at_its_cost_limit(adder):
     assert "Be brief. a" in (folder(adder) / "adder/agent_log.jsonl").read_text()
 
 
-def test_an_agent_may_not_be_shown_the_workspace(adder):
-    assert "holds hidden tests" in experiment(adder, "true", mounts=[".."]).run("experiment:trial", expect=2).output
+def test_an_agent_may_not_be_shown_the_workspace_or_a_stored_run(adder):
+    adder.write("experiments/20200101-000000_old/experiment.json", "{}")
+    for mount in ("..", "20200101-000000_old"):
+        assert (
+            "holds hidden tests" in experiment(adder, "true", mounts=[mount]).run("experiment:trial", expect=2).output
+        )
+
+
+def test_an_outage_at_one_checkpoint_is_no_zero_at_the_next_and_its_cost_counts(workspace, built):
+    workspace.copy_of(built("stockroom"))
+    script = f"""{ASK}; echo '{{"usage": {{"cost_usd": 2}}}}'"""
+    with ModelServer(failures=9) as server:
+        experiment(workspace, script, benchmarks=["stockroom"], endpoint=server.url, retries=0, max_cost_usd=1)
+        workspace.run("experiment:trial", expect=3)
+        assert "$1 is spent" in workspace.run("experiment:trial", expect=1).output
+    assert [row["status"] for row in rows(workspace)] == ["infrastructure_error"] * 3 and len(server.requests) == 1
+    workspace.run("report")
+    assert workspace.json("artifacts/report.json")["leaderboard"] == []
 
 
 def test_a_run_from_a_later_release_is_refused_whole(adder):

@@ -5,6 +5,9 @@ from collections.abc import Callable, Iterator, Mapping
 from contextlib import suppress
 from typing import Any, NamedTuple
 
+import msgspec
+
+from benchgraph import records
 from benchgraph.experiments.trial import Usage
 
 STAND_IN_KEY = "benchgraph-stand-in"
@@ -151,26 +154,25 @@ def provider_of(adapter: Adapter, model: str) -> Provider:
 
 def usage_of(adapter: Adapter, events: list[Event]) -> Usage:
     """A log is written inside the sandbox, so anything that is not a count is unknown."""
-    with suppress(LookupError, TypeError, ValueError, AttributeError):
+    with suppress(LookupError, TypeError, ValueError, AttributeError, OverflowError):
         usage = adapter.usage(events)
         read, written, cost = (
-            n if isinstance(n, int | float) and 0 <= n < 1e15 else None
+            n if n is not None and type(n) in (int, float) and 0 <= n < 1e15 else None
             for n in (usage.input_tokens, usage.output_tokens, usage.cost_usd)
         )
         return Usage(None if read is None else int(read), None if written is None else int(written), cost)
     return Usage()
 
 
-def events_in(output: bytes, stream: str) -> Iterator[Event]:
-    """Each line as a JSON object. Other lines are wrapped in one."""
-    import msgspec
-
+def events_in(output: bytes, stream: str) -> Iterator[tuple[Event, bytes]]:
+    """Each line as a JSON object, and as the log keeps it. Other lines are wrapped in one."""
     for line in filter(None, output.splitlines()):
         try:
-            event = msgspec.json.decode(line)
-        except (ValueError, RecursionError):
-            event = None
-        yield event if isinstance(event, dict) else {"type": stream, "text": line.decode(errors="replace")}
+            event = msgspec.json.decode(line, type=Event)
+        except (msgspec.DecodeError, ValueError, RecursionError):
+            event = {"type": stream, "text": line.decode(errors="replace")}
+            line = records.encode(event)
+        yield event, line
 
 
 def _of_type(events: list[Event], kind: str) -> list[Event]:

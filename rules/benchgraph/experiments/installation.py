@@ -75,12 +75,11 @@ def _roots(program: Path) -> list[Path]:
 
 
 def _mounts(paths: Sequence[Path], workspace: Path) -> tuple[Mount, ...]:
+    root = workspace.resolve()
+    runs = [path.parent for path in root.glob("experiments/*/experiment.json")]
+    private = [folder.resolve() for folder in (root / "dataset", root / "artifacts", *runs)]
     for path in paths:
-        private = (workspace.resolve() / name for name in ("dataset", "artifacts"))
-        if (
-            any(path.is_relative_to(folder) or folder.is_relative_to(path) for folder in private)
-            or path == workspace.resolve() / "experiments"
-        ):
+        if path == root / "experiments" or any(path.is_relative_to(f) or f.is_relative_to(path) for f in private):
             raise InputError(
                 f"an agent may not see {path}: it holds hidden tests or answers",
                 "Keep the agent's files in a folder of their own.",

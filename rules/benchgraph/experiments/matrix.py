@@ -32,6 +32,7 @@ def chains(workspace: Path, spec: Experiment, root: Path) -> Iterator[list[Job]]
         "": "{{ prompt }}"
     }
     locate = cache(lambda agent, isolation: installation.locate(agent, workspace, spec.mounts, isolation))
+    answers = cache(_answers)
     for label in dict.fromkeys(address.partition("/")[0] for address in spec.benchmarks):
         packages = workspace / "artifacts" / label / "packages"
         solver, solver_hash = Package.open(packages / "solver"), trees.digest(packages / "solver")
@@ -41,7 +42,7 @@ def chains(workspace: Path, spec: Experiment, root: Path) -> Iterator[list[Job]]
         for agent, (name, template), repeat in product(spec.entrants, templates.items(), range(spec.repeats)):
             installed = locate(agent, solver.manifest.isolation.strict)
             limits = (spec.timeout, spec.hosts, spec.oracle)
-            answer = trees.digest(packages / "evaluator/reference") if agent.agent == "reference" else ""
+            answer = answers(packages / "evaluator") if agent.agent == "reference" else ""
             key = records.digest(
                 (
                     solver_hash,
@@ -63,6 +64,11 @@ def chains(workspace: Path, spec: Experiment, root: Path) -> Iterator[list[Job]]
                 previous = jobs[-1].folder / "workspace" if jobs and task.kind == "checkpoints" else None
                 jobs.append(Job(spec, agent, installed, template, packages, base / task.instance, trial, previous))
             yield from [jobs] if tasks[0].kind == "checkpoints" else ([job] for job in jobs)
+
+
+def _answers(evaluator: Path) -> str:
+    """What the `reference` agent hands in can change while the solver's package stays the same."""
+    return trees.digest(own if (own := evaluator / "reference").is_dir() else evaluator)
 
 
 def _tasks(solver: Package, instances: list[str]) -> list[Task]:

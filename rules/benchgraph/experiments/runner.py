@@ -51,7 +51,8 @@ class _Spending:
     def __init__(self, root: Path, limit: float | None) -> None:
         self.limit, self.refused, self._lock = limit, "", threading.Lock()
         self._costs = [Trial.open(path).usage.cost_usd for path in stored(root, "trial.json")]
-        self._costs += [records.read(path, Usage).cost_usd or 0 for path in stored(root, "unfinished/*/usage.json")]
+        failed = (*stored(root, "usage.json"), *stored(root, "unfinished/*/usage.json"))
+        self._costs += [records.read(path, Usage).cost_usd or 0 for path in failed]
 
     def add(self, cost: float | None) -> None:
         with self._lock:
@@ -67,16 +68,18 @@ class _Spending:
 
 
 def _chain(jobs: list[Job], submit: Callable[..., Any], spending: _Spending) -> str:
-    """Gives the infrastructure fault that stopped it, if any."""
+    """Gives the infrastructure fault that stopped it, if any. The trials that waited share that fault: without a
+    result they would count as unattempted, which scores 0."""
     fault = ""
-    for job in jobs:
+    for at, job in enumerate(jobs):
         if not (job.folder / "trial.json").exists():
             if not spending.allows():
                 break
             if unsolved := _retrying(job, lambda job: _solve(job, submit, spending)):
-                records.write(
-                    job.folder / "result.json", Result(job.trial.task, "infrastructure_error", "", detail=unsolved)
-                )
+                for each in jobs[at:]:
+                    result = Result(each.trial.task, "infrastructure_error", "", detail=unsolved)
+                    if not (each.folder / "trial.json").exists():
+                        records.write(each.folder / "result.json", result)
                 return unsolved
         fault = _retrying(job, lambda job: submit(grade, job)) or fault
     return fault

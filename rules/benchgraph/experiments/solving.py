@@ -3,7 +3,6 @@
 import os
 import shlex
 import time
-from collections.abc import Iterable
 from contextlib import ExitStack
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -133,8 +132,9 @@ def _attempt(job: Job, work: Path) -> Trial:
         seconds = round(time.monotonic() - started, 2)
     trajectories = b"\n".join(content.replace(b"\n", b"") for content in done.collected.values())
     streams = ((done.stdout, "stdout"), (done.stderr, "stderr"), (trajectories, "trajectory"))
-    events = [event for output, name in streams for event in agents.events_in(output, name)]
-    _log(job.folder / "agent_log.jsonl", events)
+    logged = [each for output, name in streams for each in agents.events_in(output, name)]
+    trees.write(job.folder, "agent_log.jsonl", b"".join(line + b"\n" for _, line in logged))
+    events = [event for event, _ in logged]
     usage = Usage() if done.timed_out and adapter.program else _priced(agents.usage_of(adapter, events), job.spec)
     silent = bool(adapter.program) and not way_out.answers
     if (
@@ -171,7 +171,3 @@ def _priced(usage: Usage, spec: Experiment) -> Usage:
         return usage
     read, written = spec.usd_per_million_tokens
     return replace(usage, cost_usd=(read * usage.input_tokens + written * usage.output_tokens) / 1e6)
-
-
-def _log(path: Path, events: Iterable[agents.Event]) -> None:
-    path.write_bytes(b"".join(records.encode(event) + b"\n" for event in events))
