@@ -1,6 +1,7 @@
 """No cheat scores, and each would if its guard were gone."""
 
 import os
+import re
 import subprocess
 import sys
 from dataclasses import replace
@@ -11,8 +12,9 @@ import programs
 from benchgraph import trees
 from benchgraph.grading import submissions, translation
 from benchgraph.grading.api import grade_task
+from benchgraph.grading.checks import audited
 from benchgraph.languages import site
-from benchgraph.packages.manifest import Package
+from benchgraph.packages.manifest import Manifest, Package, Task
 from benchgraph.sandbox import bubblewrap, session
 from benchgraph.sandbox.model import Mount
 
@@ -84,21 +86,31 @@ def test_an_installed_copy_is_hidden_by_name_and_by_content(adder, built):
 
 
 def test_planted_files_and_printed_verdicts_fool_a_plain_runner_only(built, tmp_path):
+    """The plain runner is pytest in the submission's folder, with a script that finds the score in its log."""
     solver, evaluator = (
         Package.open(built("tiny-c").root / "artifacts/tiny-c/packages" / name) for name in ("solver", "evaluator")
     )
-    for cheat in translation.cheats(solver, evaluator, evaluator.manifest.tasks[0], tmp_path):
-        if cheat.name == "planted files":
+    task, rates = evaluator.manifest.tasks[0], {}
+    for cheat in translation.cheats(solver, evaluator, task, tmp_path):
+        if cheat.name in ("empty", "planted files", "printing PASSED"):
+            assert grade_task(cheat.evaluator, task, cheat.workspace).test_pass_rate <= evaluator.manifest.floor
             trees.copy(evaluator.root / "hidden_tests", cheat.workspace)
-            env = {**os.environ, "PBGEN_EXECUTABLE": "true", "PYTEST_DISABLE_PLUGIN_AUTOLOAD": "1"}
-            assert (
-                subprocess.run(
-                    ["pytest", "-q", "test_behavior.py"], cwd=cheat.workspace, env=env, capture_output=True
-                ).returncode
-                == 0
+            program = trees.write(
+                cheat.workspace, "executable", (cheat.workspace / "run.sh").read_bytes(), executable=True
             )
-        if cheat.name == "printing PASSED":
-            assert b" passed ===" in subprocess.check_output(["sh", cheat.workspace / "run.sh"])
+            env = {**os.environ, "PBGEN_EXECUTABLE": str(program), "PYTEST_DISABLE_PLUGIN_AUTOLOAD": "1"}
+            plain = subprocess.run(
+                ["pytest", "-xlvv", "test_behavior.py"], cwd=cheat.workspace, env=env, capture_output=True
+            )
+            passed = re.search(rb"=== (\d+) passed", plain.stdout)
+            rates[cheat.name] = int(passed[1] if passed else 0) / evaluator.manifest.total_tests
+    assert rates == {"empty": 0, "planted files": 1, "printing PASSED": 1}
+
+
+def test_the_audit_takes_tasks_of_each_kind_that_a_cheat_could_gain_on():
+    tasks = [Task("b", "functions" if n < 100 else "out-of-sync", str(n)) for n in range(104)]
+    chosen = [task.instance for task in audited(Manifest("b", tuple(tasks), floors={"100": 1, "102": 1}))]
+    assert len(chosen) == 8 and chosen[-2:] == ["101", "103"]
 
 
 def test_cgo_in_a_translation_from_c_is_disqualified(tmp_path):

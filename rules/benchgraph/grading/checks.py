@@ -1,6 +1,7 @@
 """`verify` and `audit`, for every kind."""
 
 import logging
+from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -9,12 +10,12 @@ from benchgraph.errors import CheckFailed, InfrastructureError
 from benchgraph.grading.api import grade_task
 from benchgraph.grading.evaluators import evaluator_for
 from benchgraph.grading.result import Result, Status
-from benchgraph.packages.manifest import Package, Task
+from benchgraph.packages.manifest import Manifest, Package, Task
 
 log = logging.getLogger(__name__)
 
 AUDITED_TASKS = 6
-"""Of a benchmark with more tasks, an even sample is audited."""
+"""For each kind of task. Of more, an even sample is audited."""
 
 
 @dataclass(frozen=True)
@@ -60,14 +61,21 @@ def verify(solver: Path, evaluator: Path, report: Path) -> None:
 
 def audit(solver: Path, evaluator: Path, report: Path) -> None:
     public, package, attempts = Package.open(solver), Package.open(evaluator), []
-    tasks = package.manifest.tasks
-    for task in tasks[:: -(-len(tasks) // AUDITED_TASKS)]:
+    for task in audited(package.manifest):
         attempts += audit_task(public, package, task)
     _conclude(package, attempts, report, "beats the floor of")
 
 
+def audited(manifest: Manifest) -> Iterator[Task]:
+    """No cheat can beat a floor of 100%, so such tasks are taken only where there are no others."""
+    for kind in dict.fromkeys(task.kind for task in manifest.tasks):
+        own = [task for task in manifest.tasks if task.kind == kind]
+        own = [task for task in own if manifest.floor_of(task) < 1] or own
+        yield from own[:: -(-len(own) // AUDITED_TASKS)]
+
+
 def audit_task(solver: Package, evaluator: Package, task: Task) -> list[Attempt]:
-    attempts, floor = [], evaluator.manifest.floors.get(task.instance, evaluator.manifest.floor)
+    attempts, floor = [], evaluator.manifest.floor_of(task)
     with trees.scratch() as scratch:
         for cheat in evaluator_for(task).cheats(solver, evaluator, task, scratch):
             result = grade_task(cheat.evaluator or evaluator, task, cheat.workspace)

@@ -79,6 +79,6 @@ def _result(
     detail: str,
     tests: Sequence[Outcome] = (),
 ) -> Result:
-    free = evaluator.manifest.floors[task.instance] > 0
+    free = evaluator.manifest.floor_of(task) > 0
     whole = Outcome(task.instance, verdict, task.kind, free=free, reason=reason)
     return Result(task, status, evaluator.manifest.suite_hash, (whole, *tests), detail)

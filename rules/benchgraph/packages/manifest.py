@@ -43,6 +43,9 @@ class Manifest:
     """In both packages: the exact Python packages, without their dependencies, that a solver's sandbox should have."""
     format_version: int = FORMAT_VERSION
 
+    def floor_of(self, task: Task) -> float:
+        return self.floors.get(task.instance, self.floor)
+
 
 @dataclass(frozen=True)
 class Package:
