@@ -13,6 +13,7 @@ from benchgraph.errors import InfrastructureError
 from benchgraph.grading import api, junit
 from benchgraph.grading.result import Result
 from benchgraph.grading.summary import Summary, summarize
+from benchgraph.reports.tables import percent
 
 _SHOWN = 5
 
@@ -78,7 +79,7 @@ def _text(result: Result, summary: Summary) -> str:
     lines += [f"{len(failed) - _SHOWN} more did not pass; --output FILE has them all.\n"] * (len(failed) > _SHOWN)
     lines += [result.detail + "\n"] * bool(result.detail)
     score = (
-        f"{summary.tests_passed} of {summary.total_tests} passed ({summary.test_pass_rate:.1%})"
+        f"{summary.tests_passed} of {summary.total_tests} passed ({percent(summary.test_pass_rate)})"
         if summary.test_pass_rate is not None
         else "no score"
     )

@@ -78,7 +78,7 @@ def _markdown(summary: RunSummary) -> str:
         "Error cases": summary.error_share,
     }
     rows: list[tuple[str, object]] = [("Kind", summary.kind), ("Tasks", summary.tasks), ("Tests", summary.total_tests)]
-    rows += [(name, f"{rate:.1%}") for name, rate in rates.items() if rate is not None]
+    rows += [(name, tables.percent(rate)) for name, rate in rates.items() if rate is not None]
     splits = {"By provenance": summary.by_provenance, "By fairness": summary.by_fairness}
     splits |= {"Rejected by gates": summary.rejected_by_gate, "Dropped by rules": summary.dropped_by_rule}
     rows += [

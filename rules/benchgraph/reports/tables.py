@@ -8,6 +8,11 @@ from collections.abc import Iterable, Sequence
 Rows = Iterable[Sequence[object]]
 
 
+def percent(rate: float | None) -> str:
+    """Only a whole score is shown as 100%."""
+    return "" if rate is None else f"{min(rate, 0.999) if rate < 1 else rate:.1%}"
+
+
 def escaped(text: object) -> str:
     """For Markdown."""
     plain = re.sub(r"[\x00-\x1f\x7f]+", " ", "" if text is None else str(text))
