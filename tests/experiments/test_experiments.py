@@ -32,7 +32,7 @@ def stamps(workspace):
 
 
 def test_a_rerun_regrades_and_extends_but_never_solves_again(adder):
-    experiment(adder, f"cat > prompt.txt; ls / /workspace; {SOLVE}").run("experiment:trial")
+    experiment(adder, f"cat > prompt.txt; ls / /workspace; mkdir -p {'deep/' * 120}; {SOLVE}").run("experiment:trial")
     [row] = rows(adder)
     assert (row["benchmark"], row["agent"], row["resolved"], row["timed_out"], row["cost_usd"]) == (
         "adder",

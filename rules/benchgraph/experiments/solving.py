@@ -7,7 +7,7 @@ from contextlib import ExitStack
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from benchgraph import machine, records, sandbox, trees
+from benchgraph import machine, processes, records, sandbox, trees
 from benchgraph.dependencies import pip
 from benchgraph.errors import InfrastructureError, InputError
 from benchgraph.experiments import agents, gateway
@@ -43,6 +43,10 @@ class Job:
     previous: Path | None = None
     """The workspace of the checkpoint before."""
 
+    @property
+    def has_oracle(self) -> bool:
+        return self.spec.oracle and self.trial.task.kind == "cleanroom"
+
 
 def solve(job: Job) -> Trial:
     """Writing `trial.json` commits a trial. An attempt that did not get that far is set aside, never deleted."""
@@ -61,6 +65,9 @@ def solve(job: Job) -> Trial:
                 path.rename(aside / path.name)
         trial = replace(_attempt(job, folder / "work"), unfinished_attempts=attempts)
         trees.open_up(folder / "work")
+        processes.run(
+            ["find", folder / "work", "-mindepth", str(trees.MAX_DEPTH + 1), "-delete"]
+        )  # Or none could be stored.
         trees.copy(folder / "work", folder / "workspace")
         records.write(folder / "trial.json", trial)
         trees.remove(folder / "work")
@@ -73,14 +80,18 @@ def _attempt(job: Job, work: Path) -> Trial:
     work.mkdir()
     if job.previous:
         trees.copy(job.previous, work)
-    kind, has_oracle = evaluator_for(task), job.spec.oracle and task.kind == "cleanroom"
-    prompt = _rendered(job.template, kind.prepare(solver, task, work) + _ORACLE_NOTE * has_oracle, task)
+    kind = evaluator_for(task)
+    prompt = _rendered(job.template, kind.prepare(solver, task, work) + _ORACLE_NOTE * job.has_oracle, task)
     trees.write(job.folder, "prompt.md", prompt)
     trees.write(job.folder, "agent_log.jsonl", b"")
     if job.agent.agent in CONTROLS:
         if job.agent.agent == "reference" and not kind.solve(evaluator, task, work):
             raise InputError(f"{task.address} has no reference solution", "Add reference/, or leave the agent out.")
         return replace(job.trial, usage=Usage(0, 0, 0.0))
+    return _run_agent(job, solver, evaluator, work, prompt)
+
+
+def _run_agent(job: Job, solver: Package, evaluator: Package, work: Path, prompt: str) -> Trial:
     adapter = agents.ADAPTERS[job.agent.agent]
     provider = agents.provider_of(adapter, job.agent.model)
     uses_model = bool(adapter.program or job.agent.model or job.agent.endpoint)
@@ -100,10 +111,10 @@ def _attempt(job: Job, work: Path) -> Trial:
     with ExitStack() as stack:
         scratch = stack.enter_context(trees.scratch())
         way_out = gateway.Gateway(
-            endpoint, key, job.spec.hosts, stack.enter_context(oracle(evaluator)) if has_oracle else None
+            endpoint, key, job.spec.hosts, stack.enter_context(oracle(evaluator)) if job.has_oracle else None
         )
         stack.enter_context(gateway.serving(way_out, scratch / "socket"))
-        if has_oracle:
+        if job.has_oracle:
             script = shlex.join((*sandbox.helper(isolation, "oracle.py"), f"{_GATEWAY}/socket"))
             trees.write(scratch, "oracle", f'#!/bin/sh\nexec {script} "$@"\n', executable=True)
         mounts = (Mount(work, "/workspace", True), Mount(scratch, _GATEWAY), *job.installation.mounts)
