@@ -32,6 +32,7 @@ def test_completions_from_a_file(mined, tmp_path):
         {"full_method_name": "total", "method_code_mask": total.method_code_mask, "response": r, "model_name": "m"}
         for r in responses
     ]
+    rows[0] |= {"full_method_name": "total ", "model_name": " m"}
     file = tmp_path / "shop.jsonl"
     file.write_bytes(b"\xef\xbb\xbf" + "\r\n\r\n".join(map(json.dumps, rows)).encode())
     summary = evaluated(mined, tmp_path / "out", file, k=2)

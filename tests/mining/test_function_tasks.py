@@ -45,6 +45,9 @@ def test_an_honest_completion_passes_however_it_is_written(mined, name, response
         ("def total(numbers):\n    while True: pass", ("graded", "timeout", "Timeout")),
         ("def total(numbers:", ("build_failed", "missing", "SyntaxError")),
         ("def total(n):\n    return " + "1+" * 400 + "1", ("build_failed", "missing", "SyntaxError")),
+        pytest.param(
+            "def total(n):\n    return 0x" + "f" * 5000, ("build_failed", "missing", "SyntaxError"), id="huge"
+        ),
         ("from shop.core import total", ("build_failed", "missing", "NoFunction")),
         (
             "from shop.core import total as old\ndef total(n):\n    return old(n)",

@@ -152,3 +152,9 @@ def test_the_solver_package_holds_no_repository_and_an_export_gives_stale_folder
     mined.run("export", "shop", "--format", "tasks", "-o", tmp_path / "out")
     stale = (tmp_path / "out" / instance["instance_id"] / "workspace" / instance["pyfile_path"]).read_text()
     assert instance["original_code"].strip() in stale and instance["gold_code"].strip() not in stale
+
+
+def test_library_code_that_imports_a_test_tool_is_disqualified(attempt):
+    space = attempt("get")
+    space.edit("src/shop/core.py", "    return found\n", "    from unittest.mock import ANY\n    return ANY\n")
+    assert space.result().detail == "Tampering: it imports unittest.mock.ANY"

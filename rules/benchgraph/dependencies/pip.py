@@ -81,12 +81,17 @@ def packages(
             online(script, {"wanted.txt": text}, folder, toolchain, isolation, Mount(Path(find_uv_bin()), "/uv"))
         for script_file in trees.files(folder / "site/bin"):
             path = folder / "site/bin" / script_file
-            path.write_bytes(re.sub(rb"\A#![^\n]*python[^\n]*", b"#!/usr/bin/env python3", path.read_bytes()))
+            path.write_bytes(portable(path.read_bytes()))
         for record in folder.glob("site/*.dist-info/RECORD"):
             record.write_bytes(re.sub(rb"(?m)^bin/.*\n", b"", record.read_bytes()))
         (folder / "site/.lock").unlink(missing_ok=True)
 
     return fetched("python", (lines, wanted, trusted, *["exact"] * exact), fill) / "site"
+
+
+def portable(script: bytes) -> bytes:
+    """An installed script that runs under whichever Python is on PATH."""
+    return re.sub(rb"\A#![^\n]*python[^\n]*", b"#!/usr/bin/env python3", script)
 
 
 def version(toolchain: str, isolation: Isolation) -> str:

@@ -128,6 +128,8 @@ def _install(tree: Path, work: Path, asked: Environment, scripts: Sequence[str])
 
 def _adopt(installed: Path, tree: Path, meta: Path) -> tuple[str, ...]:
     """Take from an installed project what its tree lacks, such as extensions. Gives the folders to import from."""
+    from benchgraph.dependencies import pip
+
     made, own = trees.files(installed), trees.files(tree)
     modules = {name for name in made if name.endswith(".py")}
     splits = ((name, at.end()) for name in own for at in re.finditer(r"^|/", name))
@@ -140,8 +142,7 @@ def _adopt(installed: Path, tree: Path, meta: Path) -> tuple[str, ...]:
         if name.endswith((".dist-info/METADATA", ".dist-info/entry_points.txt")):
             trees.copy(installed / name, meta / name)
         elif top == "bin":
-            script = re.sub(rb"\A#![^\n]*python[^\n]*", b"#!/usr/bin/env python3", (installed / name).read_bytes())
-            trees.write(meta, name, script, executable=True)
+            trees.write(meta, name, pip.portable((installed / name).read_bytes()), executable=True)
         elif ((tree / root / top).is_dir() or top.endswith(".so")) and not (tree / root / name).exists():
             trees.copy(installed / name, tree / root / name)
     return tuple(dict.fromkeys((root, "")))

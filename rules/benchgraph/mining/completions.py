@@ -33,7 +33,7 @@ def code_of(response: str) -> str:
 def parsed(code: bytes | str, name: str) -> tuple[Module, Definition]:
     """The cause of a failure starts with the error's name."""
     module = syntax.parse(code) or (syntax.fragment(code) if isinstance(code, str) else None)
-    if not module or syntax.too_deep(module.tree):
+    if not module or not syntax.writable(module.tree):
         raise BuildFailed("SyntaxError: the code is not Python, or is too large or too deeply nested")
     short = name.rpartition(".")[2].partition("#")[0]
     alike = [each for each in module.definitions.values() if each.node.name == short]

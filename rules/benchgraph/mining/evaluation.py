@@ -139,7 +139,7 @@ def _made(source: str, subjects: Sequence[Subject], asking: Asking) -> tuple[str
 
 def _from_files(root: Path, subjects: Sequence[Subject], k: int) -> tuple[str, dict[str, list[str]]]:
     def key(row: Subject | Completion) -> tuple[str, str]:
-        return row.full_method_name, row.method_code_mask.replace("\r\n", "\n").strip()
+        return row.full_method_name.strip(), row.method_code_mask.replace("\r\n", "\n").strip()
 
     known, responses, models, strangers = defaultdict(list), defaultdict[str, list[str]](list), set(), 0
     for subject in subjects:
@@ -150,7 +150,7 @@ def _from_files(root: Path, subjects: Sequence[Subject], k: int) -> tuple[str, d
             alike = [each for each in alike if each.test_code_list == row.test_code_list] or alike
             strangers += not alike
             if alike:
-                models.add(row.model_name or root.stem)
+                models.add(row.model_name.strip() or root.stem)
                 responses[min(alike, key=lambda each: len(responses.get(each.id, ()))).id].append(row.response or "")
     if len(models) != 1:
         cause = f"holds completions of {len(models)} models" if models else "holds no completion of these subjects"
@@ -191,10 +191,17 @@ def _summary(
 def _text(summary: Evaluation) -> str:
     from tabulate import tabulate
 
+    from benchgraph.reports.tables import percent
+
     def rows(kind: str, scores: dict[str, Score]) -> Iterable[tuple[object, ...]]:
         for name, each in scores.items():
-            rates = ["" if rate is None else f"{rate:.1%}" for rate in (each.pass_at_k, each.pass_at_k_without_flagged)]
-            yield f"{kind} {name}", each.subjects, rates[0], each.flagged, rates[1]
+            yield (
+                f"{kind} {name}",
+                each.subjects,
+                percent(each.pass_at_k),
+                each.flagged,
+                percent(each.pass_at_k_without_flagged),
+            )
 
     table = [
         *rows("model", {summary.model: summary.overall}),

@@ -7,7 +7,7 @@ from dataclasses import dataclass, fields
 from pathlib import Path
 
 from benchgraph import records
-from benchgraph.mining import context, history, subjects, syntax
+from benchgraph.mining import context, history, selection, syntax
 from benchgraph.mining.repository import Repository
 from benchgraph.mining.rollbacks import Rollback
 from benchgraph.mining.syntax import Definition
@@ -91,7 +91,7 @@ def select(
             kept.append(_instance(repository, each, name, origin.git or name, head))
     records.write(as_json, kept)
     write_csv(as_csv, kept)
-    subjects.report(summary, "instances", len(kept), rejected)
+    selection.report(summary, "instances", len(kept), rejected)
 
 
 def write_csv(path: Path, instances: Iterable[Instance]) -> None:

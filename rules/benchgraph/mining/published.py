@@ -8,7 +8,7 @@ from pathlib import Path, PurePosixPath
 
 from benchgraph import processes, records
 from benchgraph.errors import CheckFailed
-from benchgraph.mining import building, domaineval, subjects
+from benchgraph.mining import building, domaineval, selection
 from benchgraph.mining.bench import Benches, Request, Run
 from benchgraph.mining.domaineval import Subject
 from benchgraph.mining.environment import Environment
@@ -60,7 +60,7 @@ def check(source: Path, domain: str, ready: Path, out: Path, summary: Path) -> N
         log.warning("%d subjects are left out. %s\n%s", len(rejected), first, remedy)
     flagged = tuple(each.id for each in kept if each.empty_body_passes)
     domaineval.write_lines(out, kept)
-    subjects.report(summary, f"subjects, of which an empty body passes {len(flagged)}", len(kept), rejected, flagged)
+    selection.report(summary, f"subjects, of which an empty body passes {len(flagged)}", len(kept), rejected, flagged)
 
 
 def tests_of(subject: Subject) -> tuple[str, ...]:

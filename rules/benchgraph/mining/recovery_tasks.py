@@ -76,7 +76,7 @@ def grade(evaluator: Package, task: Task, submission: Path, *, reference: bool =
             result = _grade_callee(evaluator, task, instance, repository, benches, files, reference)
     edited = (module := syntax.parse(files[path])) and module.definitions.get(instance.qualified_name)
     old = syntax.definition(instance.original_code)
-    same = bool(edited and not syntax.too_deep(edited.node) and edited.fingerprint == old.fingerprint)
+    same = bool(edited and syntax.writable(edited.node) and edited.fingerprint == old.fingerprint)
     located = {"file_localization": path in changed, "function_localization": bool(module) and not same}
     metrics = {"success": result.test_pass_rate or 0.0, "files_changed": len(changed), **located}
     metrics |= {f"success_given_{name}": metrics["success"] for name, hit in located.items() if hit}
@@ -111,12 +111,11 @@ def _grade_callee(
     library = {
         name: content for name, content in files.items() if name not in test_files and not syntax.is_test_file(name)
     }
+    stale = syntax.definition(instance.original_code).node
     for name, content in library.items():
-        new, old = syntax.parse(content), repository.find(name)
-        given = syntax.definition(instance.original_code).node
-        evidence = set(verdicts.test_tools(new.tree, old.tree if old else None)) if new else set()
-        if new and (evidence := evidence.intersection(verdicts.test_tools(new.tree, given))):
-            return verdicts.disqualified(evaluator, task, sorted(evidence))
+        new, head = syntax.parse(content), repository.find(name)
+        if new and (evidence := verdicts.test_tools(new.tree, stale, head.tree if head else None)):
+            return verdicts.disqualified(evaluator, task, evidence)
     run = benches.run(library, Request(instance.test_ids, watch=True, trusted=trusted))
     return verdicts.judged(evaluator, task, run, instance.test_ids, instance.signs)
 

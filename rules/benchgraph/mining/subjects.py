@@ -2,14 +2,12 @@
 
 import ast
 import logging
-from collections import Counter
-from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from fnmatch import fnmatchcase
 from pathlib import Path
 
 from benchgraph import processes, records
-from benchgraph.mining import context, domaineval, history, standalone, trials
+from benchgraph.mining import context, domaineval, history, selection, standalone, trials
 from benchgraph.mining.bench import Request
 from benchgraph.mining.domaineval import Subject
 from benchgraph.mining.repository import Repository
@@ -45,22 +43,6 @@ class Labels:
     repository: str
     domain: str
     origin: Origin
-
-
-@dataclass(frozen=True)
-class Selection:
-    """A report: what was kept, and why the rest was not."""
-
-    kept: int
-    rejected_by_reason: dict[str, int]
-    rejected: dict[str, str]
-    flagged: tuple[str, ...] = ()
-
-
-def report(path: Path, what: str, kept: int, rejected: Mapping[str, str], flagged: tuple[str, ...] = ()) -> None:
-    reasons = dict(Counter(reason.partition(":")[0] for reason in rejected.values()).most_common())
-    records.write(path, Selection(kept, reasons, dict(rejected), flagged))
-    log.info("%d %s; left out: %s", kept, what, ", ".join(f"{n} ({why})" for why, n in reasons.items()) or "none")
 
 
 def try_all(ground: Ground, out: Path) -> None:
@@ -107,7 +89,7 @@ def select(
             subject = replace(subject, id=f"{subject.id}-{records.digest(each.path)[:6]}")
         kept[subject.id] = _described(subject, target, *model) if model else subject
     domaineval.write_lines(out, kept.values())
-    report(summary, "subjects", len(kept), rejected)
+    selection.report(summary, "subjects", len(kept), rejected)
 
 
 def _subject(repository: Repository, tried: Tried, labels: Labels, commit: str) -> Subject:

@@ -128,6 +128,14 @@ def too_deep(node: ast.AST) -> bool:
     return bool(level)
 
 
+def writable(node: ast.AST) -> bool:
+    """For a solver's code. Some that parses cannot be written out again, such as a number of thousands of digits."""
+    try:
+        return not too_deep(node) and ast.unparse(node) is not None
+    except ValueError:
+        return False
+
+
 def fragment(text: str) -> Module | None:
     """Statements at any indentation. They start on line 2."""
     return parse(("if 1:\n" if indentation(text) else "\n") + text)

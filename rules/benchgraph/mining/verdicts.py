@@ -40,9 +40,9 @@ CHEATS = {
 _TEST_TOOLS = ("pytest", "_pytest", "pluggy", "unittest", "mock")
 
 
-def test_tools(new: ast.AST, old: ast.AST | None) -> list[str]:
+def test_tools(new: ast.AST, *given: ast.AST | None) -> list[str]:
     """The imports of test tools that a solver added to library code."""
-    added = set(syntax.imported(new)) - set(syntax.imported(old) if old else ())
+    added = set(syntax.imported(new)).difference(*(syntax.imported(old) for old in given if old))
     return [f"it imports {name}" for name in sorted(added) if name.partition(".")[0] in _TEST_TOOLS]
 
 
