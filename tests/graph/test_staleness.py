@@ -117,6 +117,9 @@ def test_always_forget_and_clean(adder):
     assert programs.outputs(adder)
     adder.run("clean", "build:adder")
     assert programs.outputs(adder) == {}
+    adder.run("report")
+    adder.run("clean")
+    assert not [path for path in adder.root.glob("artifacts/[!.]*") if path.is_file()]
 
 
 @pytest.mark.parametrize(

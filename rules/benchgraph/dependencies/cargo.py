@@ -16,7 +16,7 @@ def prefetch(project: Path, toolchain: str, isolation: Isolation, trusted: bool)
         if not trusted and re.search(rb"""\b(git|registry-index)["']?\s*=|"git\+""", content):
             raise refusal(f"a dependency in {name}")
     # Cargo wants its targets to exist, but does not read them.
-    files |= dict.fromkeys(trees.select(project, ["lib.rs", "main.rs", "bin/*.rs", "benches/*.rs", "tests/*.rs"]), b"")
+    files |= dict.fromkeys(trees.select(project, ["*.rs", "!target/"]), b"")
     script = "mkdir /deps/home; CARGO_HOME=/deps/home cargo fetch"
     folder = fetched("cargo", files, lambda folder: online(script, files, folder, toolchain, isolation))
     lock = (folder / "project/Cargo.lock").read_text(errors="replace")

@@ -89,20 +89,23 @@ def clean(arguments: Sequence[str]) -> int:
     parser.add_argument("-c", "--clean-dep", action="store_true", help="also clean what the targets need")
     parser.add_argument("-a", "--clean-all", action="store_true", help="clean every benchmark")
     given = parser.parse_intermixed_args(arguments)
-    selection = select(Path.cwd(), *_split(["build"] if given.clean_all else given.words or ["build"]))
+    targets, overrides = _split([] if given.clean_all else given.words)
+    selection = select(Path.cwd(), targets, overrides)
     plan = selection.plan
     names = plan.closure(selection.steps) if given.clean_dep else list(selection.steps)
-    if all(word.startswith(("build", "check")) or "=" in word for word in given.words):
+    if all(target.startswith(("build", "check", "report")) for target in targets):
         names = [name for name, node in plan.nodes.items() if node.label in selection.labels]
-    for node in (plan.nodes[name] for name in names):
-        for name in (*node.writes, *node.keeps):
-            if name.startswith("artifacts/") and (plan.workspace / name).exists():
-                print(f"{'would remove' if given.dry_run else 'removed'} {name}")
-                if not given.dry_run:
-                    trees.remove(plan.workspace / name)
-        if not given.dry_run:
-            node.state("receipts").unlink(missing_ok=True)
-            journal.failure_file(node.artifacts, node.name).unlink(missing_ok=True)
+    nodes = [plan.nodes[name] for name in names]
+    paths = [name for node in nodes for name in (*node.writes, *node.keeps) if name.startswith("artifacts/")]
+    paths += machine.resolve("benchgraph.reports.build:FILES") if selection.report else ()
+    for name in paths:
+        if (plan.workspace / name).exists():
+            print(f"{'would remove' if given.dry_run else 'removed'} {name}")
+            if not given.dry_run:
+                trees.remove(plan.workspace / name)
+    for node in () if given.dry_run else nodes:
+        node.state("receipts").unlink(missing_ok=True)
+        journal.failure_file(node.artifacts, node.name).unlink(missing_ok=True)
     for error in plan.invalid.values():
         print(error, file=sys.stderr)
     return InputError.exit_code if plan.invalid else 0

@@ -48,9 +48,8 @@ _SANITIZERS = {
     "UBSAN_OPTIONS": f"symbolize=0:log_path={DATA}/sanitizer",
 }
 _TOOLS = {
-    "autotools": (("make", "make"), ("autoreconf", "autoconf"), ("automake", "automake"), ("libtoolize", "libtool")),
+    "autotools": (("autoreconf", "autoconf"), ("automake", "automake"), ("libtoolize", "libtool")),
     "cmake": (("cmake", "cmake"), ("make", "make")),
-    "make": (("make", "make"),),
     "meson": (("meson", "meson"),),
 }
 
@@ -100,6 +99,8 @@ def _prepare(site: Site) -> None:
     if site.recipe.isolation.policy != "docker-no-network":
         for tool, package in _TOOLS.get(site.recipe.build_system or "", ()):
             machine.require(tool, package)
+        if site.recipe.build_system in ("autotools", "make"):
+            machine.require(_make(site), _make(site))
     path = site.sh(f"echo ${{PATH#{SHIMS}:}}").stdout.decode().strip()
     for name, real in {"cc": "gcc", "gcc": "gcc", "c++": "g++", "g++": "g++"}.items():
         wrapper = f'#!/bin/sh\nPATH={shlex.quote(path)} exec {real} "$@" $BENCHGRAPH_CFLAGS\n'
@@ -125,16 +126,23 @@ def _scripts(site: Site) -> dict[str, str]:
         f"{compiler} -O2 -I. -Iinclude -o {shlex.quote(Path(name).stem)} {shlex.quote('./' + main)} {shared} -lm"
         for name, main in zip(names, mains, strict=True)
     )
-    configure = (
-        "sh ./configure --prefix=/program/installed --disable-shared --disable-dependency-tracking --disable-nls"
-    )
+    options = "--prefix=/program/installed --disable-shared --disable-dependency-tracking --disable-nls"
+    autotools = f"{{ [ -f configure ] || autoreconf -fi; }} && sh ./configure {options} && {make}"
+    autotools += " && { make install-data || true; }"
+    is_own = "configure" in site.sources and b"autoconf" not in (site.tree / "configure").read_bytes().lower()
     return {
-        "autotools": f"{{ [ -f configure ] || autoreconf -fi; }} && {configure} && {make} && {{ make install-data || true; }}",
+        "autotools": f"chmod +x configure && ./configure && {_make(site)}" if is_own else autotools,
         "cmake": "cmake -S . -B .build -DCMAKE_BUILD_TYPE=Release -DBUILD_SHARED_LIBS=OFF && cmake --build .build",
         "meson": "meson setup --buildtype=release --default-library=static .build && meson compile -C .build",
-        "make": "make",
+        "make": _make(site),
         "single-file": " && ".join(singles) or "echo 'no file defines main()' >&2; false",
     }
+
+
+def _make(site: Site) -> str:
+    """BSD's make has directives of its own."""
+    rules = (site.tree / "Makefile").read_bytes() if site.sources & {"Makefile", "GNUmakefile"} == {"Makefile"} else b""
+    return "bmake" if re.search(rb"(?m)^\.\s*(if\w*|for|include)\s", rules) else "make"
 
 
 def _remake(site: Site) -> str | None:

@@ -10,6 +10,10 @@ from benchgraph.reports.attempts import Attempt
 from benchgraph.reports.views import Table
 
 FOLDER = "artifacts"
+FILES = tuple(
+    f"{FOLDER}/{name}"
+    for name in ("report.md", "report.json", "report.html", "report.csv", "benchmarks.csv", "trials.csv")
+)
 
 
 def report(workspace: Path) -> None:
