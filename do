@@ -36,6 +36,7 @@ FOR_TESTS = {
     "chromium": "chromium",
     "procps": "pgrep",
     "curl": "curl",
+    "bmake": "bmake",
 }
 
 

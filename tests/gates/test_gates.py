@@ -1,4 +1,7 @@
 import base64
+import os
+import subprocess
+import sys
 from collections import Counter
 
 import pytest
@@ -23,7 +26,8 @@ int main(int argc, char **argv) {
     if (IS("year")) printf("in %d\n", gmtime(&now)->tm_year);
     if (IS("pid")) printf("as %d\n", getpid());
     if (IS("folder")) printf("in %s\n", getcwd(text, sizeof text));
-    if (IS("path")) printf("as %s\n", argv[0]);
+    if (IS("path")) printf("as %s.\n", argv[0]);
+    if (IS("length")) printf("as %zu letters\n", strlen(argv[0]));
     if (IS("host")) { gethostname(text, sizeof text); printf("on %s\n", text); }
     if (IS("coin")) { getentropy(text, 1); printf("side %d\n", text[0] & 3); }
     if (IS("built")) printf("in %s\n", __DATE__ + 7);
@@ -37,21 +41,21 @@ int main(int argc, char **argv) {
 }
 """
 GATES = {
-    "determinism": "time year pid folder path host coin built",
+    "determinism": "time year pid folder length host coin built",
     "crash": "crash",
     "dummy": "echo usage error silent",
 }
 
 
 def test_only_cases_that_repeat_and_need_work_are_kept(workspace):
-    words = [*" ".join(GATES.values()).split(), "bytes", "file", "overflow"]
+    words = [*" ".join(GATES.values()).split(), "bytes", "file", "overflow", "path"]
     files = {
         "moody.c": MOODY.replace("small[argc + 4] > 200", "small[argc + 4] == 77"),
         "README.md": "".join(f"`moody {word}`\n" for word in words),
     }
     programs.benchmark(workspace, "moody", files).run("build:moody")
     cases = {" ".join(case["args"]): case for case in workspace.cases("moody")}
-    assert cases.keys() == {"bytes", "file"} and cases["file"]["expected_files"] == {"out.txt": "written"}
+    assert cases.keys() == {"bytes", "file", "path"} and cases["file"]["expected_files"] == {"out.txt": "written"}
     assert base64.b64decode(cases["bytes"]["expected_stdout"]["exact"]["base64"]) == b"\xff\xfe\n"
     queue = {
         item["command"].split()[-1]: item["queue"]
@@ -60,6 +64,30 @@ def test_only_cases_that_repeat_and_need_work_are_kept(workspace):
     assert queue.items() >= {(word, gate) for gate, each in GATES.items() for word in each.split()} | {
         ("overflow", "crash")
     }
+
+
+def test_the_path_that_a_program_prints_reads_as_golds_name(workspace):
+    code = programs.ADDER.replace('"the total is %lu\\n", ', '"%s: the total is %lu\\n", argv[0], ')
+    programs.adder(workspace, {"adder.c": code}).run("build:adder")
+    assert "adder: the total is 8\n" in [case["expected_stdout"]["exact"] for case in workspace.cases("adder")]
+    for name, resolved in (("$0", True), ("adder", True), ("$0.old", False)):
+        submission = programs.script_submission(workspace, programs.RIGHT.replace('"the total', f'"{name}: the total'))
+        assert workspace.grade("adder", submission)["resolved"] == resolved
+    built = workspace.root / "artifacts/adder"
+    env = {**os.environ, "PBGEN_EXECUTABLE": str(built / "gold/executable")}
+    plain = [sys.executable, "-m", "pytest", "-p", "no:cacheprovider", "test_behavior.py"]
+    assert subprocess.run(plain, cwd=built / "generated_tests", env=env).returncode == 0
+
+
+def test_the_summary_gives_the_share_of_answers_that_repeated(workspace):
+    code = programs.ADDER.replace(
+        "    if (argc == 3) {", '    if (argc == 4) printf("%d", getpid());\n    if (argc == 3) {'
+    )
+    programs.adder(workspace, {"adder.c": "#include <unistd.h>" + code}, benchmark_commands=[list("123")]).run(
+        "gates:adder"
+    )
+    summary = workspace.json("artifacts/adder/search/suite_summary.json")
+    assert summary["gold_pass_rate"] == 1 > summary["deterministic_pass_rate"] > 0.5
 
 
 def test_an_empty_suite_fails_the_build_and_leaves_no_suite(adder):

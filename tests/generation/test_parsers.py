@@ -86,6 +86,11 @@ def test_named_characters_of_a_man_page():
     assert docs.from_roff(r"a\[at]b \(dq\[rs]\e\-\[unknown]") == 'a@b "\\\\-'
 
 
+def test_a_page_gives_its_code():
+    text = docs.from_html("<p>Use\n   <CODE>-n</CODE>:<pre class=x>\nif a &lt; <b>b</b>\n  end</pre>")
+    assert (docs.spans(text), list(docs.blocks(text))) == (["-n"], ["if a < b\n  end"])
+
+
 def test_rules_split_text_and_structured_files(tmp_path):
     (tmp_path / "t.txt").write_bytes(b"\xef\xbb\xbfa>1\r\nb>2\r\n")
     (tmp_path / "m.yml").write_text("sections:\n- examples:\n  - {program: 1.50, input: x}\n")
@@ -104,7 +109,7 @@ def test_rules_split_text_and_structured_files(tmp_path):
 
 @given(TEXTS)
 def test_parsers_of_text_take_anything(text):
-    for document in (text, docs.from_roff(text)):
+    for document in (text, docs.from_roff(text), docs.from_html(text)):
         assert all(name.startswith("-") for flag in flags.parse([document]) for name in flag.names)
         assert all(command in document for command in flags.subcommands(document))
         assert all(each.id for each in examples.in_document(document, "tool", NOWHERE))

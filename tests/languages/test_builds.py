@@ -49,6 +49,8 @@ public class Adder {
 POM = """<project><modelVersion>4.0.0</modelVersion><groupId>demo</groupId><artifactId>adder</artifactId><version>1</version>
 <properties><maven.compiler.source>11</maven.compiler.source><maven.compiler.target>11</maven.compiler.target></properties></project>"""
 PROJECT = '[project]\nname = "adder"\nversion = "1"\nscripts = {adder = "adding:main"}\n'
+CRATE = """[package]\nname = "adder"\nversion = "1.0.0"\nedition = "2021"
+[[example]]\nname = "shown"\n[[bench]]\nname = "not-shipped"\n"""
 C = programs.ADDER.replace("    if (argc == 3) {", '    if (argc > 9)\n        puts("many");\n    if (argc == 3) {')
 
 BUILDS = {
@@ -63,7 +65,7 @@ BUILDS = {
     "package": {"adder/__init__.py": PYTHON, "adder/__main__.py": "from adder import main\nmain()\n"},
     "entrypoint": {"pyproject.toml": PROJECT, "src/adding/__init__.py": PYTHON},
     "go": {"go.mod": "module example.test/adder\ngo 1.20\n", "main.go": GO},
-    "cargo": {"Cargo.toml": '[package]\nname = "adder"\nversion = "1.0.0"\nedition = "2021"\n', "src/main.rs": RUST},
+    "cargo": {"Cargo.toml": CRATE, "src/main.rs": RUST, "examples/shown.rs": "fn main() {}"},
     "maven": {"pom.xml": POM, "src/main/java/demo/Adder.java": JAVA},
     "gradle": {"build.gradle": "plugins { id 'java' }\n// adder\n", "src/main/java/demo/Adder.java": JAVA},
 }
@@ -84,6 +86,42 @@ def test_each_build_system_gives_gold_real_coverage_and_mutants(workspace, tmp_p
     if system in ("make", "script", "go", "cargo", "maven"):
         workspace.run("mutants:adder")
         assert len(workspace.json("artifacts/adder/reports/mutation_report.json")["mutants"]) == 2
+
+
+RULE = "adder: adder.c\n\t$(CC) $(EXTRA) -o adder adder.c\n"
+READS_DATA = C.replace("if (argc == 3)", 'if (argc == 3 && fopen(DATA "/word", "r"))')
+ODD_BUILDS = {
+    "a configure of its own": {
+        "configure": "#!/bin/sh\n[ $# = 0 ] && echo EXTRA=-O1 > settings\n",
+        "Makefile": "include settings\n" + RULE,
+    },
+    "BSD make": {"Makefile": ".if 1\nEXTRA=-O1\n.endif\n" + RULE},
+    "a manual without its tool": {"Makefile": "all: manual adder\nmanual:\n\tno-such-makeinfo\n" + RULE},
+    "data below the prefix": {
+        "Makefile": f"prefix = /usr\nEXTRA = -DDATA='\"$(prefix)\"'\n{RULE}install:\n\tinstall -D README.md $(prefix)/word\n",
+        "adder.c": READS_DATA,
+    },
+}
+
+
+@pytest.mark.parametrize("files", ODD_BUILDS.values(), ids=ODD_BUILDS)
+def test_an_odd_build_needs_no_command(workspace, files):
+    programs.adder(workspace, {"adder.c": C, **files}, primary_binary="adder").run("gates:adder")
+    assert "the total is 32\n" in [case["expected_stdout"]["exact"] for case in workspace.cases("adder")]
+
+
+def test_a_mutant_that_does_not_compile_is_none_although_the_old_program_is_there(workspace):
+    code = C + 'int same(void) { _Static_assert(2 == 2, ""); return 0; }\n'
+    files = {"Makefile": "all: manual adder\nmanual:\n\tno-such-makeinfo\n" + RULE, "adder.c": code}
+    programs.adder(workspace, files, primary_binary="adder", mutants=99).run("mutants:adder")
+    mutants = workspace.json("artifacts/adder/reports/mutation_report.json")["mutants"]
+    assert [m["change"] for m in mutants if m["line"] == code.count("\n") - 1] == ["0 becomes 1"]
+
+
+def test_gnulib_is_not_first_party(workspace):
+    files = {"lib/x.c": "int unused(int a) {\n return a;\n}\n", "m4/gnulib-comp.m4": "gl_source_base='lib'\n"}
+    programs.adder(workspace, files).run("gates:adder")
+    assert workspace.json("artifacts/adder/reports/coverage_report.json")["excluded_files"] == ["lib/x.c"]
 
 
 def test_gold_keeps_its_data_files(workspace):

@@ -11,9 +11,10 @@ _DIFF_CHARACTERS = 1200
 _PRINTF = {**{byte: f"\\{byte:03o}" for byte in (*range(32), *range(127, 256), 39)}, 10: "\\n", 37: "%%", 92: "\\\\"}
 
 
-def write_pytest(path: Path, cases_file: str) -> None:
+def write_pytest(path: Path, cases_file: str, program: str) -> None:
     """The cases stay data, in the JSON file beside it."""
-    path.write_text(Path(__file__).with_name("pytest_template.txt").read_text().replace("CASES_FILE", cases_file))
+    template = Path(__file__).with_name("pytest_template.txt").read_text().replace("CASES_FILE", cases_file)
+    path.write_text(template.replace("PROGRAM_NAME", ascii(program.encode())))
 
 
 def command_line(invocation: Invocation, program: str) -> str:

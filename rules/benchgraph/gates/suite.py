@@ -82,7 +82,7 @@ def assemble(
             cause, "Give the search a start: document an example, or set benchmark_commands or upstream_tests."
         )
     store.write_cases(out.suite, subject.name, cases)
-    render.write_pytest(out.pytest, "suite.json")
+    render.write_pytest(out.pytest, "suite.json", program.launch.name)
     covered = coverage.summarize(subject, coverage.measure(subject, (case.invocation for case in cases)))
     if not covered.lines:
         raise CheckFailed(

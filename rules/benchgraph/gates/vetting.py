@@ -62,7 +62,7 @@ def vet(
     rejected |= repeatability.unstable(program, twin, subject.isolation, cases)
     cases = list(_labelled(subject, program, public, rules, [case for case in cases if case.id not in rejected]))
     store.write_cases(out.cases, subject.name, cases)
-    render.write_pytest(out.pytest, name)
+    render.write_pytest(out.pytest, name, program.launch.name)
     records.write(out.rejected, list(rejected.values()))
     measured = coverage.measure(subject, (case.invocation for case in cases))
     report = coverage.summarize(subject, measured, records.read(before, CoverageReport) if before else None)

@@ -1,5 +1,6 @@
-"""A program's public documentation as text: Markdown, reStructuredText, man pages and plain files."""
+"""A program's public documentation as text: Markdown, reStructuredText, man pages, HTML and plain files."""
 
+import html
 import re
 import textwrap
 from collections.abc import Iterator, Sequence
@@ -14,6 +15,7 @@ _TEXT = ("md", "markdown", "rst", "txt", "adoc", "ronn", "pod", "scd", "texi")
 _DEFAULT = (
     *(f"/{name}*" for stem in ("readme", "usage", "manual", "faq") for name in (stem, stem.upper(), stem.title())),
     *(f"/{folder}/**/*.{suffix}" for folder in ("doc", "docs", "man", "Documentation") for suffix in _TEXT),
+    *("/doc/*.html", "/docs/*.html", "!*_source.html"),
     "!CMakeLists.txt",
     "!requirements*.txt",
 )
@@ -38,7 +40,16 @@ def read(path: Path) -> str:
 
 
 def text(path: Path) -> str:
-    return from_roff(read(path)) if _MAN_PAGE.search(path.name) else read(path)
+    convert = from_roff if _MAN_PAGE.search(path.name) else from_html if path.suffix == ".html" else str
+    return convert(read(path))
+
+
+def from_html(page: str) -> str:
+    """Plain text, with code marked as Markdown marks it."""
+    page = re.sub(r"(?i)</?pre\b[^<>]*>", "\n```\n", page)
+    parts = page.split("```")
+    parts[::2] = (re.sub(r"(?i)</?(code|tt)\b[^<>]*>", "`", re.sub(r"(?m)^[ \t]+", "", part)) for part in parts[::2])
+    return html.unescape(re.sub(r"<[^<>]*>", "", re.sub(r"(?i)<br\b[^<>]*>", "\n", "```".join(parts))))
 
 
 def from_roff(page: str) -> str:

@@ -37,7 +37,6 @@ def record(source: Path, gold: Path, isolation: Isolation, script: str) -> Itera
             usual = set(box.run(session.shell("env", "/")).stdout.decode(errors="replace").splitlines())
             done = box.run(session.shell(script, "/work/suite", _SECONDS))
         calls = trees.files(scratch / "calls")
-        log.log(logging.DEBUG if calls else logging.WARNING, "`%s` called the program %d times", script, len(calls))
         log.debug("%s", done.tail())
         own = {f"{name}={value}" for name, value in (found.groups() for found in re.finditer(r"(\w+)=(\S*)", script))}
         for name in calls:

@@ -37,7 +37,10 @@ class Subject:
 
     @property
     def exclusions(self) -> tuple[str, ...]:
-        return (*NOT_FIRST_PARTY, *self.exclude)
+        """gnulib's copy names its own folder."""
+        lists = (self.source / name for name in trees.select(self.source, ["gnulib-comp.m4"]))
+        folders = (found for path in lists for found in re.findall(rb"gl_source_base='([\w/-]+)'", path.read_bytes()))
+        return (*NOT_FIRST_PARTY, *dict.fromkeys(f"/{folder.decode()}/" for folder in folders), *self.exclude)
 
     def counts(self) -> Callable[[str], bool]:
         """Whether a file is first-party: in the source, so not made by the build, and not excluded."""

@@ -108,11 +108,7 @@ def _probe(program: Program, isolation: Isolation, rules: Rules, wanted: Sequenc
     given = [each for each in given if not rules.refusal(program.launch.name, each)]
     runs = session.run_fresh(program.box(isolation), [each.command(program.argv(), 5) for each in given * 2])
     runs = (run._replace(stdout=b"", stderr=b"") if crash(run) else run for run in runs)  # A trace shows the source.
-    name, own_path = program.launch.name, next((word for word in program.argv() if word.startswith("/")), "\0")
-    answers = [
-        (run.exit_code, (run.stdout + run.stderr)[:100_000].decode(errors="replace").replace(own_path, name))
-        for run in runs
-    ]
+    answers = [(run.exit_code, (run.stdout + run.stderr)[:100_000].decode(errors="replace")) for run in runs]
     pairs = zip(given, answers, answers[len(given) :], strict=False)
     return [Probe(each.args, *first) for each, first, second in pairs if first == second and first[1].strip()]
 

@@ -21,7 +21,8 @@ log = logging.getLogger(__name__)
 
 _MAX_SAMPLE_BYTES = 32 << 10
 _MAX_SAMPLES = 1500
-_MAX_SCRIPTS = 30
+_MAX_SCRIPTS = 100
+_AS_AUTOMAKE = 'set -- {}; export top_srcdir=$PWD srcdir=.; cd "${{1%/*}}" && bash "${{1##*/}}"'
 _BUILD_FILES = (
     "CMakeLists.txt",
     "Makefile*",
@@ -53,7 +54,8 @@ def harvest(
         found += _samples(source, gold, tests)
     for script in _scripts(source, tests, public.program) if recorded is None else recorded:
         path = next((word for word in re.findall(r"[\w./-]+", script) if word.removeprefix("./") in tests), "")
-        calls = recording.record(source, gold, isolation, script)
+        calls = list(recording.record(source, gold, isolation, script))
+        log.log(logging.DEBUG if calls or not recorded else logging.WARNING, "`%s` made %d calls", script, len(calls))
         found += (Candidate(given, "upstream", "recorded", path.removeprefix("./"), optional=True) for given in calls)
     store.write_candidates(out, found)
     used = {each.source_path for each in found} - {""}
@@ -75,8 +77,11 @@ def _stem(name: str) -> str:
 def _scripts(source: Path, tests: Sequence[str], program: str) -> list[str]:
     named = re.compile(rf"(?i)\b{re.escape(program)}\b")
     texts = ((name, docs.read(source / name)) for name in tests if (source / name).stat().st_size < 1 << 20)
-    found = [name for name, text in texts if re.match(r"#!.*\b(ba)?sh\b", text) and named.search(text)]
-    return [f"bash {shlex.quote(name)}" for name in found[:_MAX_SCRIPTS]]
+    found = [(name, text) for name, text in texts if re.match(r"#!.*\b(ba)?sh\b", text) and named.search(text)]
+    return [
+        (_AS_AUTOMAKE if "srcdir" in text else "bash {}").format(shlex.quote(name))
+        for name, text in found[:_MAX_SCRIPTS]
+    ]
 
 
 def _samples(source: Path, gold: Path, tests: Sequence[str]) -> Iterator[Candidate]:

@@ -1,7 +1,7 @@
 """Running a program on an evaluator package's generated cases."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import tee
 
 from benchgraph import records
@@ -50,6 +50,7 @@ def run(evaluator: Package, program: Program, box: Box, shown_as: str) -> tuple[
     scoring, gold = records.read(evaluator.root / SCORING, Scoring), Program.open(evaluator.root / "gold")
     outcomes, failures, lenient, argv = list[Outcome](), 0, 0, program.argv()
     to_run, to_judge = tee(cases(evaluator))
+    box = replace(box, alias=(program.path(), gold.launch.name))
     with Pool(box) as pool, Pool(gold.box(box.isolation)) as golds:
         runs = pool.run_fresh((case.invocation.command(argv, scoring.min_seconds) for case in to_run), 16)
         for case, done in zip(to_judge, runs, strict=True):

@@ -13,7 +13,7 @@ from benchgraph.errors import BuildFailed, InfrastructureError
 from benchgraph.languages import TEST_CODE, gcov_arcs
 from benchgraph.languages.gold import script_for
 from benchgraph.languages.model import DATA, ROOT, TREE, FileCoverage, Flavor, Launch, Program, Tracer, plain_tracer
-from benchgraph.languages.site import SHIMS, Site, is_native
+from benchgraph.languages.site import SHIMS, Site, build_failure, is_native
 from benchgraph.sandbox import session
 from benchgraph.sandbox.model import BUILD_LIMITS, Box, Isolation, Mount
 
@@ -35,6 +35,7 @@ DEBRIS = (
 )
 RUNS = 8_000
 
+_INSTALLED = "/program/installed"
 _COMPILED = ("*.o", "*.lo", "*.a", "*.la", "*.so", "*.so.*", "*.gch", "*.gcno", "*.gcda")
 _TWIN_DATE = str(trees.EPOCH + 777 * 86400 + 12345)
 _FLAGS: dict[Flavor, str] = {
@@ -73,15 +74,19 @@ def build(site: Site, flavor: Flavor) -> Launch:
     script, site.build_env = script_for(site, _scripts(site)), env
     if site.built is None:
         _prepare(site)
-        site.sh(script, **env)
+        _run(site, script)
     else:
         if site.built != flavor:
             for name in {*site.executables(), *trees.select(site.tree, _COMPILED)} - site.sources:
                 (site.tree / name).unlink()
         # Configuring again would cost more than compiling, so the whole command is the last resort.
         shortcut = _remake(site)
-        if not (shortcut and site.attempt(shortcut, **env).ok and site.executables()):
-            site.sh(script, **env)
+        try:
+            _run(site, shortcut or script)
+        except BuildFailed:
+            if not shortcut:
+                raise
+            _run(site, script)
     binary = site.choose(site.executables())
     if flavor == "coverage" and not trees.select(site.tree, ["*.gcno"]):
         raise BuildFailed("the build gave no coverage notes", "Let it call the compiler as cc, gcc, c++ or g++.")
@@ -93,6 +98,15 @@ def build(site: Site, flavor: Flavor) -> Launch:
     )
     run_env |= {"coverage": {"GCOV_PREFIX": DATA, "GCOV_PREFIX_STRIP": "2"}, "twin": _SANITIZERS}.get(flavor, {})
     return Launch(Path(binary).name, (f"{ROOT}/tree/{binary}",), run_env)
+
+
+def _run(site: Site, script: str) -> None:
+    """A make that we chose goes on past a failure, as of a manual whose tools are missing: the program may not need it."""
+    done, wanted = site.attempt(script, **site.build_env), Path(site.recipe.primary_binary or "").name
+    made = {Path(name).name for name in site.executables()}
+    compiled = not re.search(rb"\berror:|undefined reference", done.stderr)
+    if not (made and (done.ok or (compiled and wanted in made and site.recipe.build_system in ("autotools", "make")))):
+        raise build_failure(script, done) if not done.ok else BuildFailed(f"`{script}` made no program")
 
 
 def _prepare(site: Site) -> None:
@@ -112,7 +126,7 @@ def _prepare(site: Site) -> None:
 
 
 def _scripts(site: Site) -> dict[str, str]:
-    make, is_test = f"make -j{machine.jobs()}", trees.matcher(TEST_CODE)
+    make, is_test = f"make -k -j{machine.jobs()}", trees.matcher(TEST_CODE)
     units = sorted(name for name in site.sources if name.endswith(SUFFIXES[:4]) and not is_test(name))
     compiler = "cc" if all(name.endswith(".c") for name in units) else "c++"
     mains = (
@@ -126,29 +140,48 @@ def _scripts(site: Site) -> dict[str, str]:
         f"{compiler} -O2 -I. -Iinclude -o {shlex.quote(Path(name).stem)} {shlex.quote('./' + main)} {shared} -lm"
         for name, main in zip(names, mains, strict=True)
     )
-    options = "--prefix=/program/installed --disable-shared --disable-dependency-tracking --disable-nls"
-    autotools = f"{{ [ -f configure ] || autoreconf -fi; }} && sh ./configure {options} && {make}"
-    autotools += " && { make install-data || true; }"
-    is_own = "configure" in site.sources and b"autoconf" not in (site.tree / "configure").read_bytes().lower()
+    options = f"--prefix={_INSTALLED} --disable-shared --disable-dependency-tracking --disable-nls"
+    autotools = f"{{ [ -f configure ] || autoreconf -fi; }} && sh ./configure {options} && "
+    autotools += _installing(make, "make -k install-data")
+    is_own = "configure" in site.sources and not re.search(
+        rb"(?i)generated .{0,30}autoconf", (site.tree / "configure").read_bytes()
+    )
     return {
-        "autotools": f"chmod +x configure && ./configure && {_make(site)}" if is_own else autotools,
+        "autotools": f"chmod +x configure && ./configure && {_make(site)} -k" if is_own else autotools,
         "cmake": "cmake -S . -B .build -DCMAKE_BUILD_TYPE=Release -DBUILD_SHARED_LIBS=OFF && cmake --build .build",
         "meson": "meson setup --buildtype=release --default-library=static .build && meson compile -C .build",
-        "make": _make(site),
+        "make": _plain_make(site),
         "single-file": " && ".join(singles) or "echo 'no file defines main()' >&2; false",
     }
 
 
+def _makefile(site: Site) -> bytes:
+    names = [name for name in ("GNUmakefile", "makefile", "Makefile") if name in site.sources]
+    return (site.tree / names[0]).read_bytes() if names else b""
+
+
 def _make(site: Site) -> str:
     """BSD's make has directives of its own."""
-    rules = (site.tree / "Makefile").read_bytes() if site.sources & {"Makefile", "GNUmakefile"} == {"Makefile"} else b""
-    return "bmake" if re.search(rb"(?m)^\.\s*(if\w*|for|include)\s", rules) else "make"
+    return "bmake" if re.search(rb"(?m)^\.\s*(if\w*|for|include)\s", _makefile(site)) else "make"
+
+
+def _plain_make(site: Site) -> str:
+    """A program may look for its data below its prefix. Without a sandbox, `install` could write anywhere."""
+    prefix = re.search(rb"(?m)^(prefix|PREFIX)\s*[?:]?=", _makefile(site))
+    if not prefix or site.recipe.isolation.policy == "trusted-local":
+        return f"{_make(site)} -k"
+    make = f"{_make(site)} -k {prefix[1].decode()}={_INSTALLED}"
+    return _installing(make, f"{make} install")
+
+
+def _installing(make: str, install: str) -> str:
+    return f"{{ {make}; code=$?; {install} >/dev/null 2>&1; exit $code; }}"
 
 
 def _remake(site: Site) -> str | None:
     for name in trees.select(site.tree, ["CMakeCache.txt", "build.ninja"])[:1]:
         return f"{'ninja -C' if name.endswith('ninja') else 'cmake --build'} {shlex.quote(str(Path(name).parent))}"
-    return f"make -j{machine.jobs()}" if (site.tree / "config.status").exists() else None
+    return f"make -k -j{machine.jobs()}" if (site.tree / "config.status").exists() else None
 
 
 def tracer(program: Program, isolation: Isolation, counts: Callable[[str], bool]) -> Tracer:

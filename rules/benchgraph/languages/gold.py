@@ -7,7 +7,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from benchgraph import languages, trees
-from benchgraph.errors import InputError, suggestion
+from benchgraph.errors import BuildFailed, InputError, suggestion
 from benchgraph.languages.model import Flavor, Program, Recipe
 from benchgraph.languages.site import Site, open_site
 
@@ -42,7 +42,11 @@ def site_for(recipe: Recipe, source: Path) -> Iterator[Site]:
 def build_in(site: Site, flavor: Flavor) -> Program | None:
     recipe = site.recipe
     assert recipe.language and recipe.build_system
-    launch = languages.language(recipe.language).build(site, flavor)
+    try:
+        launch = languages.language(recipe.language).build(site, flavor)
+    except BuildFailed as error:
+        remedy = "Install what it lacks, or give the project's own command as build_command."
+        raise BuildFailed(error.cause, error.remedy or remedy) from None
     if launch is None:
         return None
     site.built = flavor

@@ -93,13 +93,20 @@ class Program(NamedTuple):
     def argv(self, at: str = PROGRAM_FOLDER, data: str = TRACE_FOLDER) -> tuple[str, ...]:
         return tuple(word.replace(ROOT, at).replace(DATA, data) for word in self.launch.argv)
 
+    def path(self, at: str = PROGRAM_FOLDER) -> str:
+        """The file that it is started by, if there is one."""
+        return next((word for word in self.argv(at) if word.startswith(at)), "")
+
     def env(self, at: str = PROGRAM_FOLDER, data: str = TRACE_FOLDER) -> dict[str, str]:
         return {name: value.replace(ROOT, at).replace(DATA, data) for name, value in self.launch.env.items()}
 
     def box(self, isolation: Isolation, at: str = PROGRAM_FOLDER, data: str = TRACE_FOLDER) -> Box:
-        """A sandbox with this program read-only at `at`, and always where it was built."""
+        """A sandbox with this program read-only at `at`, and always where it was built. Where it prints the path
+        that it was started by, that reads as its name."""
         mounts = tuple(Mount(self.root, folder) for folder in dict.fromkeys((PROGRAM_FOLDER, at)))
-        return Box(isolation, mounts, self.launch.toolchains, self.env(at, data))
+        return Box(
+            isolation, mounts, self.launch.toolchains, self.env(at, data), alias=(self.path(at), self.launch.name)
+        )
 
 
 class FileCoverage(NamedTuple):

@@ -1,6 +1,7 @@
 """A building site: a writable copy of a project, at a fixed path, in an offline sandbox with its dependencies."""
 
 import logging
+import textwrap
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field
@@ -49,7 +50,7 @@ class Site:
     def sh(self, script: str, timeout: float = 3600, /, **env: str) -> Completed:
         done = self.attempt(script, timeout, **env)
         if not done.ok:
-            raise BuildFailed(f"`{script}` failed:\n{done.tail()}")
+            raise build_failure(script, done)
         return done
 
     def choose(self, outputs: Sequence[str]) -> str:
@@ -71,6 +72,10 @@ class Site:
             name for name in made if (self.tree / name).stat().st_mode & 0o100 and ".so" not in Path(name).suffixes
         )
         return [name for name in runnable if is_native(self.tree / name)]
+
+
+def build_failure(script: str, done: Completed) -> BuildFailed:
+    return BuildFailed(f"`{textwrap.shorten(script, 300)}` failed:\n{done.tail()}")
 
 
 def is_native(path: Path) -> bool:

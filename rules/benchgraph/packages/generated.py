@@ -9,6 +9,7 @@ from benchgraph.cases import render, store
 from benchgraph.cases.case import Invocation
 from benchgraph.errors import CheckFailed
 from benchgraph.gates.balance import best_constant
+from benchgraph.generation.surface import Surface
 from benchgraph.grading.generated import FOLDER, SCORING, SUITE, Scoring
 from benchgraph.languages.site import is_native
 from benchgraph.packages import leaks
@@ -34,7 +35,7 @@ def add(parts: Generated, evaluator: Path, *, cleanroom: bool) -> tuple[int, int
     """Gives the number of scored cases, and how many of them the best constant answer passes."""
     trees.copy(parts.suite, evaluator / SUITE)
     trees.copy(parts.summary, evaluator / "reports/suite_summary.json")
-    render.write_pytest(evaluator / FOLDER / "test_behavior.py", "suite.json")
+    render.write_pytest(evaluator / FOLDER / "test_behavior.py", "suite.json", Surface.open(parts.surface).program)
     scored = [case for case in store.read_cases(parts.suite) if case.knowable or not cleanroom]
     free = tuple(case.id for case in best_constant(scored))
     records.write(evaluator / SCORING, Scoring(cleanroom, free, records.read(parts.efficiency, _Efficiency).commands))

@@ -7,7 +7,7 @@ from pathlib import Path
 from benchgraph import records, trees
 from benchgraph.packages.manifest import Manifest
 
-COMPARISON_VERSION = 1
+COMPARISON_VERSION = 2
 """Raised whenever grading would give a stored submission another score on the same tests."""
 
 

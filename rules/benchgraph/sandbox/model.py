@@ -69,6 +69,8 @@ class Box:
     starter: tuple[str, ...] = ()
     """A Python script and its arguments. Its `prepare(arguments)` runs once, under the box's `python3`, and gives a
     function that each command then calls with its argv in a fork, in place of starting a program."""
+    alias: tuple[str, str] = ("", "")
+    """A path, and the name that stands for it in what `run_fresh` commands print."""
 
     @property
     def hostname(self) -> str:

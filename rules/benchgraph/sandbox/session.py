@@ -2,6 +2,7 @@
 
 import contextlib
 import marshal
+import re
 import struct
 import threading
 from collections.abc import Callable, Generator, Iterable, Iterator, Sequence
@@ -75,13 +76,20 @@ class Session:
             while len(results) < len(commands):
                 completed, clean = self._reply()
                 if completed or crashed_at == len(results):
-                    results.append(completed or _ENDED_SANDBOX)
+                    results.append(self._aliased(completed) if completed else _ENDED_SANDBOX)
                 else:
                     crashed_at = len(results)
                 if not clean:
                     self.close()
                     break
         return results
+
+    def _aliased(self, run: Completed) -> Completed:
+        path, name = (self._open().place(text).encode() for text in self.box.alias)
+        if not path or (path not in run.stdout and path not in run.stderr):
+            return run
+        whole = re.compile(re.escape(path) + rb"(?![\w/-]|\.\w)")
+        return run._replace(stdout=name.join(whole.split(run.stdout)), stderr=name.join(whole.split(run.stderr)))
 
     def _open(self) -> Channel:
         if self._channel is None:
