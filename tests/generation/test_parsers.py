@@ -86,6 +86,18 @@ def test_named_characters_of_a_man_page():
     assert docs.from_roff(r"a\[at]b \(dq\[rs]\e\-\[unknown]") == 'a@b "\\\\-'
 
 
+def test_a_flags_value_and_choices_come_from_wherever_the_docs_give_them():
+    page = ".It Fl t Ar mode\nMay be\n.Ar html\nor\n.Cm tree .\n.It Fl X Ar key\nother\n.It Fl t Ns Ar odt\n.BI \\-f \\ font\n"
+    listed = flags.parse(["usage: tool [ -d folder ]\n-d\n", text := docs.from_roff(page)])
+    assert {flag.names[0]: flag.values for flag in listed} == {
+        "-d": ("folder",),
+        "-t": ("mode",),
+        "-X": ("key",),
+        "-f": ("font",),
+    }
+    assert flags.described(listed[1], text) == ["mode", "May", "be", "html", "or", "tree", "odt"]
+
+
 def test_a_page_gives_its_code():
     text = docs.from_html("<p>Use\n   <CODE>-n</CODE>:<pre class=x>\nif a &lt; <b>b</b>\n  end</pre>")
     assert (docs.spans(text), list(docs.blocks(text))) == (["-n"], ["if a < b\n  end"])

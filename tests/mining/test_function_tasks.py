@@ -1,8 +1,12 @@
+import json
+import subprocess
+
 import pytest
 
 from benchgraph.grading import checks
 from benchgraph.grading.api import choose, grade_task
 from benchgraph.mining import function_tasks
+from workspaces import BENCHGRAPH
 
 TOTAL = "def total(numbers):\n    return sum(map(abs, numbers))\n"
 
@@ -94,3 +98,11 @@ def test_no_cheat_scores(mined, name):
     }
     assert not any(each.pass_rate for each in attempts.values())
     assert attempts["always-equal object"].status == attempts["patched pytest"].status == "disqualified"
+
+
+def test_a_package_installed_among_the_systems_files_is_hidden(mined, tmp_path):
+    peek = "import os\ndef total(numbers):\n    assert not os.listdir('/usr/local/share/evaluator')\n"
+    (tmp_path / "solution.py").write_text(peek + TOTAL.partition("\n")[2])
+    installed = ["bwrap", "--dev-bind", "/", "/", "--bind", mined.evaluator.root.parent, "/usr/local/share"]
+    grade = ["grade", "/usr/local/share/evaluator", "solution.py", "--checkpoint=shop.core.total", "--json"]
+    assert json.loads(subprocess.check_output([*installed, BENCHGRAPH, *grade], cwd=tmp_path))["resolved"]

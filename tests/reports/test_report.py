@@ -93,3 +93,18 @@ def test_the_page_leads_from_a_score_to_a_diff_and_output_stays_text(adder, tmp_
         "'=1+1|<b> (e)",
     ]
     assert r"=1+1\|\<b\>" in (adder.root / "artifacts/report.md").read_text()
+
+
+def test_a_check_that_the_build_has_moved_on_from_is_not_shown(adder):
+    def shown():
+        adder.run("report")
+        [health] = adder.json("artifacts/report.json")["benchmarks"]
+        return health["verify"] is not None, health["kill_rate"] is not None
+
+    programs.adder(adder, mutants=1).run("verify:adder", "mutants:adder")
+    assert shown() == (True, True)
+    programs.script_submission(adder, "#!/bin/sh\n", "dataset/adder/reference")
+    adder.run("build:adder")
+    assert shown() == (False, True)
+    programs.adder(adder, benchmark_commands=[["5", "6"]]).run("build:adder")
+    assert shown() == (False, False)

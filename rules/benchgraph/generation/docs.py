@@ -19,6 +19,7 @@ _DEFAULT = (
     "!CMakeLists.txt",
     "!requirements*.txt",
 )
+_MDOC = "Ar|Cm|Dl|Dq|Dv|Em|Ev|Fl|Fn|Ic|It|Li|Ns|Oc|Oo|Op|Pa|Pq|Ql|Qq|Sh|Sq|Ss|Sy|Va|Xc|Xo"
 _ROFF_NAMES = "aq oq cq dq lq rq em en hy mi ha ti bu at sh Do rs sl ga ba lB rB lC rC la ra pl eq ul"
 _ROFF = dict(zip(_ROFF_NAMES.split(), "'" * 3 + '"' * 3 + "----^~*@#$\\/`|[]{}<>+=_", strict=True))
 
@@ -61,22 +62,24 @@ def from_roff(page: str) -> str:
         if request := re.match(r"\.\s*(\w*)\s*(.*)", line):
             name, rest = request.groups()
             literal = name in ("nf", "EX", "Bd", "Vb") or (literal and name not in ("fi", "EE", "Ed", "Ve"))
-            rest = re.sub(
-                r"\b(Ar|Cm|Ns|Op|Oo|Oc|Xo|Xc|Pa|Ic)\b ?", "", re.sub(r"\bFl ", "-", f"{name} {rest}")
-            ).removeprefix(name)
-            words = [quoted or bare for quoted, bare in re.findall(r'"([^"]*)"|(\S+)', rest)]
-            if name in ("BR", "RB", "BI", "IB", "IR", "RI"):
-                line = "".join(words)
-            else:
-                line = (
-                    " ".join(words[:1] if name == "IP" else words)
-                    if name in ("B", "I", "IP", "SH", "SS", "It", "Fl")
-                    else ""
-                )
+            line = _roff_request(name, rest)
         line = re.sub(r"\\f(\[\w*\]|\(..|.)|\\[&|^,/%:c]|\\s[-+]?\d", "", line)
         line = re.sub(r"\\(?:\((..)|\[(\w+)\]|(.))", _roff_character, line)
         lines.append("    " * literal + line)
     return "\n".join(lines)
+
+
+def _roff_request(name: str, rest: str) -> str:
+    """The text that a macro of `man` or `mdoc` prints."""
+    is_mdoc = bool(re.fullmatch(_MDOC, name))
+    if is_mdoc:
+        rest = re.sub(rf"\b(?:{_MDOC})\b ?", "", re.sub(r"\bFl ", "-", f"{name} {rest}").replace(" , ", ", "))
+    words = [quoted or bare for quoted, bare in re.findall(r'"([^"]*)"|((?:\\.|\S)+)', rest)]
+    if name in ("BR", "RB", "BI", "IB", "IR", "RI"):
+        return "".join(words)
+    if name == "Dl":
+        return f"    {rest}"
+    return " ".join(words[:1] if name == "IP" else words if is_mdoc or name in ("B", "I", "SH", "SS") else ())
 
 
 def _roff_character(escape: re.Match[str]) -> str:

@@ -2,7 +2,8 @@
 
 import re
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from itertools import islice
 
 _NAME = r"--?[A-Za-z0-9?][\w-]*"
 _VALUE = r"(?:<[^>\n]{1,60}>|\{[^}\n]{1,200}\}|[A-Za-z][\w:|=/.-]*(?:,[\w]+)*)"
@@ -37,6 +38,7 @@ def parse(texts: Iterable[str]) -> list[Flag]:
     flags: list[Flag] = []
     known: set[str] = set()
     mentioned: dict[str, str] = {}
+    in_usage: dict[str, str] = {}
     for text in texts:
         lines = [line[:400] for line in text.splitlines()]
         for at, line in enumerate(lines):
@@ -52,7 +54,19 @@ def parse(texts: Iterable[str]) -> list[Flag]:
             r"(?:(?<=[\s`\[|])|^)(--[a-z][\w-]+|(?<=[`\[])-[A-Za-z])\b(=\w+| <?[A-Z]+\b)?", text
         ):
             mentioned.setdefault(name, value.strip("= <"))
-    return flags + [Flag((name,), (value,) * bool(value)) for name, value in mentioned.items() if name not in known]
+        in_usage = dict(re.findall(rf"\[ ?({_NAME})[ =]<?([A-Za-z][\w-]*)>? ?\]", text)) | in_usage
+    flags += [
+        Flag((name,), (value,) * bool(value)) for name, value in (mentioned | in_usage).items() if name not in known
+    ]
+    return [replace(f, values=f.values or tuple(in_usage[n] for n in f.names if n in in_usage)[:1]) for f in flags]
+
+
+def described(flag: Flag, text: str) -> list[str]:
+    """The words that follow the flag wherever a line starts with it, up to the next line that starts with another."""
+    names = "|".join(map(re.escape, flag.names))
+    starts = re.finditer(rf"(?m)^[ \t*`]{{0,12}}(?:-\S{{1,40}} ){{0,2}}(?:{names})(?![\w-])", text)
+    passages = (re.split(r"\n\s*--?\w[\w-]*[ =,]", text[at.end() : at.end() + 600])[0] for at in islice(starts, 40))
+    return [word for passage in passages for word in re.findall(r"\w[\w-]*", passage)]
 
 
 def subcommands(help_text: str) -> list[str]:

@@ -4,11 +4,11 @@ import codecs
 import re
 import warnings
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from benchgraph import languages, trees
 from benchgraph.generation import docs
-from benchgraph.generation.flags import Flag
+from benchgraph.generation.flags import Flag, described
 from benchgraph.generation.subject import Subject
 from benchgraph.generation.surface import Surface
 from benchgraph.languages.model import Program
@@ -70,6 +70,13 @@ def gather(subject: Subject, surface: Surface) -> Vocabulary:
     read = re.findall(
         rb"""(?i)(?:getenv|lookupenv|environ\.get|environ|env::var(?:_os)?)\s*[(\[]\s*["'](\w+)""", joined
     )
+    spelled = {text.rpartition(b"=")[2].decode(errors="replace") for text in texts if len(text) > 1}
+
+    def with_choices(flag: Flag) -> Flag:
+        """A word that describes a flag and is a literal of the source may be one of its values."""
+        words = described(flag, f"{surface.help}\n{documentation}") if flag.values else ()
+        return replace(flag, choices=tuple(dict.fromkeys((*flag.choices, *(w for w in words if w in spelled))))[:60])
+
     return Vocabulary(
         _unique(words)[:_MAX_WORDS],
         _unique(
@@ -78,7 +85,7 @@ def gather(subject: Subject, surface: Surface) -> Vocabulary:
             if not WORD.fullmatch(text) and len(text.split()) <= 6 and b"%s" not in text
         )[:_MAX_WORDS],
         _unique(re.findall(rb"(?<![\w.])\d{2,10}(?![\w.])", joined))[:300],
-        (*surface.flags, *(Flag((name,)) for name in dict.fromkeys(hidden) if name not in listed)),
+        (*map(with_choices, surface.flags), *(Flag((name,)) for name in dict.fromkeys(hidden) if name not in listed)),
         surface.subcommands,
         tuple(dict.fromkeys((*(name.decode() for name in read), *surface.environment))),
         tuple(keywords),

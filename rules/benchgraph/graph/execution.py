@@ -7,10 +7,9 @@ from pathlib import Path
 from benchgraph import machine, trees
 from benchgraph.errors import InfrastructureError, as_error
 from benchgraph.graph import journal, receipts
-from benchgraph.graph.hashes import Hashes
+from benchgraph.graph.hashes import HASHES, Hashes
 from benchgraph.graph.node import Node
 from benchgraph.graph.step import Writes, replace_paths
-from benchgraph.specs.benchmark import STATE
 
 _ATTEMPTS = 3
 
@@ -18,7 +17,7 @@ log = logging.getLogger(__name__)
 
 
 def hashes_of(node: Node) -> Hashes:
-    return Hashes(node.workspace, node.artifacts / STATE / "hashes.json")
+    return Hashes(node.workspace, node.artifacts / HASHES)
 
 
 def execute(node: Node, always: bool) -> bool:

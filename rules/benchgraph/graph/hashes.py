@@ -11,6 +11,9 @@ from pathlib import Path
 import msgspec
 
 from benchgraph import records, trees
+from benchgraph.specs.benchmark import STATE
+
+HASHES = f"{STATE}/hashes.json"
 
 _SETTLED_NS = 2_000_000_000
 """A file changed more lately than this could change again within one tick of its file system's clock."""

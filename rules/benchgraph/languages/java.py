@@ -36,7 +36,7 @@ RUNS = 2_000
 
 _JACOCO = "0.8.13"
 _JAVA = ("java", "-Xshare:auto", "-XX:TieredStopAtLevel=1", "-XX:+UseSerialGC", "-XX:-UsePerfData", "-Xss8m")
-_MAVEN = "mvn -q -Dmaven.test.skip=true compile {fetch}:copy-dependencies -DincludeScope=runtime -DoutputDirectory=/program/lib"
+_MAVEN = "mvn -B -q -Dmaven.test.skip=true compile {fetch}:copy-dependencies -DincludeScope=runtime -DoutputDirectory=/program/lib"
 _GRADLE_LIBRARIES = """allprojects { afterEvaluate { p -> if (p.plugins.hasPlugin("java")) p.tasks.register("libraries", Copy) {
 from p.configurations.runtimeClasspath; into "/program/lib" } } }"""
 

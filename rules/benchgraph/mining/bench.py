@@ -20,7 +20,9 @@ import msgspec
 
 from benchgraph import records, trees
 from benchgraph.grading.result import Verdict
+from benchgraph.grading.submissions import hidden_for
 from benchgraph.mining.environment import Environment
+from benchgraph.packages.manifest import Package
 from benchgraph.sandbox.model import HELPERS, Box, Command, Completed, Limits, Mount
 
 WORK = "/tmp/work"
@@ -97,7 +99,7 @@ def without_parameters(test: str) -> str:
 class Bench:
     """For one thread at a time."""
 
-    def __init__(self, folder: Path, environment: Environment, stack: ExitStack) -> None:
+    def __init__(self, folder: Path, environment: Environment, hidden: tuple[Path, ...], stack: ExitStack) -> None:
         from benchgraph.sandbox.session import Session
 
         self.folder, self.environment = folder, environment
@@ -110,7 +112,7 @@ class Bench:
         mounts = (Mount(self.stage, _STAGE), Mount(environment.packages(), "/deps/python"))
         box = Box(environment.isolation, mounts, (environment.toolchain,), env, limits=Limits(scratch_bytes=2 << 30))
         starter = (f"{HELPERS}/mined_runner.py", "pytest" if environment.roots else "scripts")
-        self.session = stack.enter_context(Session(replace(box, starter=starter)))
+        self.session = stack.enter_context(Session(replace(box, starter=starter, hidden=hidden)))
 
     def run(self, files: Mapping[str, bytes], request: Request) -> Run:
         self._stage(files)
@@ -181,8 +183,8 @@ def _check(verdict: Verdict, error: str, log: str, seconds: float = 0.0, calls: 
 class Benches:
     """Benches of one environment, opened as threads need them."""
 
-    def __init__(self, folder: Path, *, strict: bool = False) -> None:
-        self.folder, found = folder, Environment.open(folder)
+    def __init__(self, folder: Path, *, strict: bool = False, hidden: tuple[Path, ...] = ()) -> None:
+        self.folder, self.hidden, found = folder, hidden, Environment.open(folder)
         self.environment = replace(found, isolation=found.isolation.strict) if strict else found
         self._idle: list[Bench] = []
         self._stack = ExitStack()
@@ -197,7 +199,7 @@ class Benches:
         try:
             bench = self._idle.pop()
         except IndexError:
-            bench = Bench(self.folder, self.environment, self._stack)
+            bench = Bench(self.folder, self.environment, self.hidden, self._stack)
         run = bench.run(files, request)
         self._idle.append(bench)
         return run
@@ -209,11 +211,12 @@ _MAX_WARM = 4
 
 
 @contextmanager
-def for_grading(folder: Path, version: str) -> Iterator[Benches]:
+def for_grading(evaluator: Package) -> Iterator[Benches]:
     """Starting pytest costs more than a grading, so the sandboxes of the last few packages stay open."""
+    folder, version = evaluator.root / "environment", evaluator.manifest.suite_hash
     with _warm_lock:
         idle = _warm[folder, version] = _warm.pop((folder, version), [])
-        benches = idle.pop() if idle else Benches(folder, strict=True)
+        benches = idle.pop() if idle else Benches(folder, strict=True, hidden=hidden_for(evaluator))
     with ExitStack() as on_failure:
         yield on_failure.enter_context(benches)
         on_failure.pop_all()

@@ -74,7 +74,7 @@ def grade_response(evaluator: Package, task: Task, response: str, *, reference: 
     original = syntax.parse(subject.method_code)
     if evidence := verdicts.test_tools(module.tree, original.tree if original else None):
         return verdicts.disqualified(evaluator, task, evidence)
-    with bench.for_grading(folder, evaluator.manifest.suite_hash) as benches:
+    with bench.for_grading(evaluator) as benches:
         if subject.test_ids:
             place = Repository(folder).place(subject.method_path)
             files = {subject.method_path: completions.merged(place, name, code, subject.method_code_mask)}

@@ -69,7 +69,7 @@ def grade(evaluator: Package, task: Task, submission: Path, *, reference: bool =
     stale = repository.module(path).replaced(instance.qualified_name, instance.original_code)
     changed = _changed(repository, submission, path, stale)
     files = {path: stale} | changed
-    with bench.for_grading(folder, evaluator.manifest.suite_hash) as benches:
+    with bench.for_grading(evaluator) as benches:
         if instance.instance_type == "caller":
             result = _grade_caller(evaluator, task, instance, repository, benches, files[path])
         else:

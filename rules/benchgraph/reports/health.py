@@ -8,10 +8,12 @@ from benchgraph import records
 from benchgraph.errors import InputError
 from benchgraph.generation.mutants import MutationReport
 from benchgraph.grading.checks import CheckReport
-from benchgraph.graph import journal
+from benchgraph.graph import journal, receipts
+from benchgraph.graph.hashes import HASHES, Hashes
 from benchgraph.graph.journal import Failure
 from benchgraph.reports.run_summary import RunSummary
 from benchgraph.specs import benchmark
+from benchgraph.specs.benchmark import STATE
 
 T = TypeVar("T")
 
@@ -38,13 +40,20 @@ def _health(folder: Path) -> Health:
     def report(name: str, kind: type[T]) -> T | None:
         return records.read(path, kind) if (path := folder / "reports" / f"{name}.json").exists() else None
 
+    def current(stage: str, name: str, kind: type[T]) -> T | None:
+        """These steps run only on request, so a build may have moved on from what they saw."""
+        receipt, hashes = receipts.read(folder / STATE / "receipts" / stage), Hashes(folder.parents[1], folder / HASHES)
+        return (
+            None if receipt and any(hashes.of(n) != seen for n, seen in receipt.inputs.items()) else report(name, kind)
+        )
+
     try:
         failures, summary = tuple(journal.failures(folder)), report("RUN_SUMMARY", RunSummary)
-        checks = (report(f"{name}_report", CheckReport) for name in ("verify", "audit"))
+        checks = (current(name, f"{name}_report", CheckReport) for name in ("verify", "audit"))
         verify, audit = (
             each if each and summary and each.suite_hash == summary.suite_hash else None for each in checks
         )
-        mutation = report("mutation_report", MutationReport)
+        mutation = current("mutants", "mutation_report", MutationReport)
     except InputError as error:
         return Health(folder.name, "failed", failures=(Failure("report", "InputError", str(error)),))
     status = "failed" if failures else "built" if summary else "not built"
