@@ -11,7 +11,7 @@ SERVER = shlex.split(
 
 
 def test_a_translation_has_every_file_and_validates(workspace):
-    workspace.run("init", *SERVER)
+    assert "source in dataset/shop/workspace/src/" in workspace.run("init", *SERVER).output
     folder = workspace.root / "dataset/shop"
     spec = yaml.safe_load((folder / "benchmark.yml").read_text())
     assert spec["benchmark"]["description"] == 'Cafés: "no" #1'

@@ -38,6 +38,8 @@ def main(arguments: list[str]) -> int:
         else:
             trees.write(folder, path, text.encode(errors="surrogateescape"))
         print(f"dataset/{name}/{path}")
+    for empty in (path for path in files if Path(path).name == "src"):
+        print(f"Put the program's source in dataset/{name}/{empty}")
     print(f"Next: benchgraph check:{name}")
     return 0
 

@@ -45,7 +45,7 @@ def files(options: argparse.Namespace, name: str, origin: str | None) -> dict[st
         METADATA_FILE: as_yaml(header) + template("metadata.txt"),
         "Dockerfile.dev": f'{runtimes}\nWORKDIR /workspace\nCMD ["/bin/bash"]\n',
         "docker-compose.dev.yml": as_yaml({"services": {"dev": {**mounted, "stdin_open": True, "tty": True}}}),
-        "workspace/src/": "",
+        **({} if origin else {"workspace/src/": ""}),
         "workspace/dst/": "",
         "workspace/prompt.md": translation_prompt(spec.benchmark, spec.source, spec.destination, ()),
         "tests/conftest.py": template(f"{options.type}_conftest.txt"),

@@ -47,7 +47,7 @@ def survey(tests: Path, setup: Setup, reference: Subject, *, working: bool = Tru
         raise InputError(error.cause, "Correct the tests, or their requirements.") from None
     marked = tuple(replace(test, free=any(test.id in each for each in free)) for test in suite.tests)
     floor = max(map(len, free)) / len(marked)
-    log.info("%d tests in %d lanes; a program that does no work passes %.1f%%", len(marked), suite.lanes, 100 * floor)
+    log.info("tests: %d, lanes: %d; a program that does no work passes %.1f%%", len(marked), suite.lanes, 100 * floor)
     return replace(suite, tests=marked, floor=floor)
 
 
