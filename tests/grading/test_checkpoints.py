@@ -54,6 +54,18 @@ def test_an_archive_is_graded_like_its_folder(stockroom, tmp_path):
     assert (result.tests_passed, result.total_tests) == (9, 9)
 
 
+def test_an_archive_keeps_the_entry_files_folder_and_a_specification_is_never_empty(workspace):
+    workspace.run("init", "--kind", "checkpoints", "--name", "greet")
+    workspace.edit("dataset/greet/config.yaml", "main.py", "app/main.py\ncode_quality: false")
+    solution = workspace.root / "dataset/greet/solutions/checkpoint_1"
+    (solution / "app").mkdir()
+    (solution / "main.py").rename(solution / "app/main.py")
+    archive = shutil.make_archive(workspace.root / "work", "zip", solution)
+    assert "1 of 1 passed" in workspace.run("grade", "greet", archive).output
+    workspace.write("dataset/greet/checkpoint_1.md", "<!-- canary -->\n")
+    assert "checkpoint_1.md: the specification is empty" in workspace.run("package:greet", expect=2).output
+
+
 def test_a_package_installed_among_the_systems_files_is_hidden(stockroom, tmp_path):
     theirs = "/usr/local/share/evaluator/solutions/checkpoint_1/stockroom.py"
     (tmp_path / "stockroom.py").write_text(f"import runpy\nrunpy.run_path('{theirs}', run_name='__main__')\n")

@@ -13,6 +13,7 @@ from benchgraph.grading.authored import planted, python_programs, runner
 from benchgraph.grading.authored.model import Suite, Test
 from benchgraph.grading.evaluators import Cheat
 from benchgraph.grading.result import Outcome, Result, Status
+from benchgraph.languages.model import Commands
 from benchgraph.packages.checkpoints import Rules
 from benchgraph.packages.manifest import Package, Task
 from benchgraph.specs.checkpoints import Group, PassPolicy, tests_of
@@ -49,10 +50,11 @@ def grade(evaluator: Package, task: Task, submission: Path, *, reference: bool =
     rules = Rules.of(evaluator)
     suite = records.read(evaluator.root / "suites" / f"{task.instance}.json", Suite)
     group = partial(group_of, task.instance, rules.markers)
+    commands = Commands((suite.setup.toolchain,), f"python3 {rules.entry_file}")
     status: Status
     measuring = None
     try:
-        with submissions.unpacked(submission) as folder, ThreadPoolExecutor(1) as meanwhile:
+        with submissions.unpacked(submission, commands=commands) as folder, ThreadPoolExecutor(1) as meanwhile:
             present = (folder / rules.entry_file).is_file()
             if rules.code_quality and present and not reference:
                 measuring = meanwhile.submit(code_quality.measure, folder)

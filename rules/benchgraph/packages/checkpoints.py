@@ -126,5 +126,6 @@ def _prompt(problem: Problem, stage: Stage, *, first: bool) -> str:
     except UnicodeDecodeError:
         raise InputError("is not UTF-8 text", "Save it as UTF-8.", stage.spec) from None
     assets = [asset.save_path or asset.path for asset in problem.static_assets.values()]
-    spec = specification(text, problem.entry_file)
+    if not (spec := specification(text, problem.entry_file)):
+        raise InputError("the specification is empty", "Describe what this checkpoint adds.", stage.spec)
     return render("checkpoint.md.jinja", problem=problem, first=first, assets=assets, specification=spec)
