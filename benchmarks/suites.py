@@ -61,7 +61,7 @@ def passed_by_messages(cases: Sequence[Case]) -> int:
         patterns = (filling.join(map(re.escape, text.split(b"\0"))) for text in message[1:])
         return code == message[0] and all(map(re.fullmatch, patterns, streams))
 
-    errors = [case for case in cases if case.is_error]
+    errors = [case for case in cases if case.is_error or case.expected_exit_code]
     commonest = [message for message, _ in Counter(map(blanked, errors)).most_common(3)]
     return sum(any(fits(message, case) for message in commonest) for case in errors)
 

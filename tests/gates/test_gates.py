@@ -90,6 +90,21 @@ def test_the_summary_gives_the_share_of_answers_that_repeated(workspace):
     assert summary["gold_pass_rate"] == 1 > summary["deterministic_pass_rate"] > 0.5
 
 
+@pytest.mark.parametrize("stream", ["stderr", "stdout"])
+def test_a_checkers_findings_are_no_errors(workspace, stream):
+    code = f"""
+    #include <stdio.h>
+    int main(int c, char **v) {{
+        if (c != 2 || *v[1] == '-') return fputs("check: give one word\\n", {stream}) ? 2 : 3;
+        if (*v[1] == 'z') return puts("spelled well") < 0;
+        return printf("letter %c is wrong\\n", v[1][1]) > 0;
+    }}"""
+    commands = [["zz"], *([f"x{letter}"] for letter in "abcdefghijkl")]
+    programs.benchmark(workspace, "check", {"check.c": code}, benchmark_commands=commands).run("gates:check")
+    codes = [case["expected_exit_code"] for case in workspace.cases("check")]
+    assert (codes.count(1) > 0.3 * len(codes)) == (stream == "stderr")
+
+
 def test_an_empty_suite_fails_the_build_and_leaves_no_suite(adder):
     programs.adder(adder, {"adder.c": "int main() { return 0; }"})
     assert "the suite is empty" in adder.run("build:adder", expect=1).output

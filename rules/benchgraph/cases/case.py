@@ -11,6 +11,9 @@ from benchgraph.sandbox.model import Command
 Provenance = Literal["documented", "upstream", "generated"]
 Fairness = Literal["documented", "probe-only", "source-only"]
 
+FINDING = "finding"
+"""The category of a checker's report, whose failing exit code marks no error."""
+
 
 @dataclass(frozen=True)
 class Invocation:
@@ -81,7 +84,8 @@ class Case:
 
     @property
     def is_error(self) -> bool:
-        return bool(self.expected_exit_code) or not (self.expected_stdout.exact or self.expected_files)
+        fails = bool(self.expected_exit_code) and self.behavior_category != FINDING
+        return fails or not (self.expected_stdout.exact or self.expected_files)
 
     @property
     def knowable(self) -> bool:

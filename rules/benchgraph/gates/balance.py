@@ -16,7 +16,9 @@ MAX_TEMPLATE = 0.05 / 3
 def balance(cases: Sequence[Case], worth: Mapping[str, int], *, cleanroom: bool) -> tuple[list[Case], list[Rejection]]:
     """Drops the cases of least worth. Each drop shrinks the suite and so the quotas, hence the loop."""
     ranked = sorted(cases, key=lambda case: (-worth.get(case.id, 0), case.invocation.size, case.id))
-    templates = {case.id: (case.expected_exit_code, template(case)) for case in cases if case.is_error}
+    templates = {
+        case.id: (case.expected_exit_code, template(case)) for case in cases if case.is_error or case.expected_exit_code
+    }
     quotas: list[tuple[str, float, Callable[[Case], Hashable]]] = [
         ("one constant answer would pass more than 2% of the suite", MAX_CONSTANT, lambda case: case.answer),
         ("one error message would pass too much of the suite", MAX_TEMPLATE, lambda case: templates.get(case.id)),

@@ -4,7 +4,7 @@ import re
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
 
-from benchgraph.cases.case import Case, Expected, Invocation
+from benchgraph.cases.case import FINDING, Case, Expected, Invocation
 from benchgraph.generation.subject import Subject
 from benchgraph.generation.surface import Surface
 from benchgraph.generation.vocabulary import gather
@@ -62,6 +62,7 @@ class Labeller:
     def _category(self, case: Case) -> str:
         given = case.invocation
         kinds = {
+            FINDING: case.behavior_category == FINDING,
             "error": case.is_error,
             "help": self._is_probe(case),
             **{f"subcommand {arg}": True for arg in given.args[:1] if arg in self._commands},

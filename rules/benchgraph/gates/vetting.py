@@ -9,7 +9,7 @@ from pathlib import Path
 
 from benchgraph import records, trees
 from benchgraph.cases import render, store
-from benchgraph.cases.case import Candidate, Case, Expected
+from benchgraph.cases.case import FINDING, Candidate, Case, Expected
 from benchgraph.gates import measures, repeatability
 from benchgraph.gates.dummies import crash, passing_dummy
 from benchgraph.gates.fairness import Labeller
@@ -56,7 +56,7 @@ def vet(
     proposed = list(store.read_candidates(candidates))
     commands = (each.invocation.command(program.argv(), _GOLD_SECONDS) for each in proposed)
     answers = zip(proposed, session.run_fresh(program.box(subject.isolation), commands), strict=True)
-    judged = [_judged(candidate, run) for candidate, run in answers]
+    judged = [_judged(candidate, run, public) for candidate, run in answers]
     rejected = {each.test_id: each for each in judged if isinstance(each, Rejection)}
     cases = [each for each in judged if isinstance(each, Case)]
     rejected |= repeatability.unstable(program, twin, subject.isolation, cases)
@@ -76,7 +76,7 @@ def vet(
     )
 
 
-def _judged(candidate: Candidate, run: Completed) -> Case | Rejection:
+def _judged(candidate: Candidate, run: Completed, surface: Surface) -> Case | Rejection:
     given, said = candidate.invocation, b"".join((run.stdout, run.stderr, *run.files.values()))
     if run.timed_out or run.truncated or (candidate.behavior_category == "costly" and candidate.optional):
         return Rejection.of(given, "hang", "gold runs too long or prints too much")
@@ -87,9 +87,8 @@ def _judged(candidate: Candidate, run: Completed) -> Case | Rejection:
     if _BUILD_DATE.search(said) or _MACHINE.search(said):
         return Rejection.of(given, "determinism", "the answer holds the build's date or folder")
     stdout, stderr = Expected(run.stdout), Expected(run.stderr)
-    return Case(
-        given, run.exit_code, stdout, stderr, run.files, candidate.provenance, candidate.source, candidate.source_path
-    )
+    origin = (candidate.provenance, candidate.source, candidate.source_path)
+    return Case(given, run.exit_code, stdout, stderr, run.files, *origin, FINDING * surface.is_finding(run))
 
 
 def _labelled(subject: Subject, gold: Program, surface: Surface, rules: Rules, cases: list[Case]) -> Iterator[Case]:

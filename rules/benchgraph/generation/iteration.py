@@ -3,6 +3,7 @@
 import logging
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
+from itertools import islice
 from pathlib import Path
 from random import Random
 from typing import cast
@@ -12,7 +13,7 @@ from benchgraph.cases import store
 from benchgraph.cases.case import Candidate, Invocation
 from benchgraph.generation import proposals, shapes, vocabulary
 from benchgraph.generation.coverage import CoverageReport
-from benchgraph.generation.mutation import Mutator
+from benchgraph.generation.mutation import Mutator, data_place, get, put
 from benchgraph.generation.search import Search, Status
 from benchgraph.generation.subject import Rules, Subject
 from benchgraph.generation.surface import Surface
@@ -24,6 +25,7 @@ from benchgraph.sandbox.session import Pool
 log = logging.getLogger(__name__)
 
 _SMALL_BYTES = 1000
+_MODE_FEATURES = 30
 _FIRST_SUITE = 120
 """Cases that work. A floor of 2% needs at least 50."""
 
@@ -81,7 +83,7 @@ def iterate(
     mutator = Mutator(vocabulary.gather(subject, public), Random(f"{budget.seed} {number}"))
     runs = _default_runs(subject, language) if budget.runs is None else budget.runs
     with Pool(box) as pool:
-        search = Search(public.program, tracer, pool, rules, mutator, 1 if tracer.warm else 0.25)
+        search = Search(public, tracer, pool, rules, mutator)
         for each in earlier:
             _inherit(search, each)
         if model:
@@ -92,6 +94,7 @@ def iterate(
             search.offer(Candidate(Invocation(args), "generated", "profile") for args in commands)
             _first(search, [candidate for path in seeds for candidate in store.read_candidates(path)], runs)
         else:
+            search.offer(islice(_crossed(search), runs // 8))
             search.offer(_new_words(search, runs // 4))
             search.mutate(max(0, runs - search.counts.total()))
     kept = [*search.kept, *_filling(search, max(_FIRST_SUITE // (1 + bool(number)), runs // 12))]
@@ -150,6 +153,16 @@ def _first(search: Search, seeds: list[Candidate], runs: int) -> None:
 
 def _some(search: Search, candidates: list[Candidate], count: int) -> list[Candidate]:
     return search.random.sample(candidates, min(len(candidates), count))
+
+
+def _crossed(search: Search) -> Iterator[Candidate]:
+    """The richest data under each command line whose flags opened much new code, as another mode of output does."""
+    best = sorted(search.working, key=lambda given: -search.novelty[given.id])
+    flagged = (given for given in best if any(len(arg) > 1 and arg[0] == "-" for arg in given.args))
+    modes = {given.args: given for given in flagged if search.novelty[given.id] >= _MODE_FEATURES}
+    texts = list(dict.fromkeys(get(given, data_place(given)) for given in best))[:150]
+    pairs = ((text, mode) for text in search.random.sample(texts, len(texts)) for mode in list(modes.values())[:12])
+    return (_generated(put(mode, data_place(mode), text)) for text, mode in pairs)
 
 
 def _new_words(search: Search, limit: int) -> Iterator[Candidate]:

@@ -156,9 +156,7 @@ class Mutator:
         other = self.random.choice(self._inputs or [given])
         if self.random.random() < 0.5 and given.args:
             other = replace(other, args=(*other.args[:-1], given.args[-1]))
-        data = given.stdin or next(iter(given.fixture_files.values()), b"")
-        named = [name for name in other.fixture_files if name in other.args]
-        return put(other, ("files", named[-1]) if named and not other.stdin else ("stdin", ""), data)
+        return put(other, data_place(other), get(given, data_place(given)))
 
     def _to_file(self, given: Invocation) -> Invocation:
         name, roll = f"file{len(given.fixture_files)}", self.random.random()
@@ -172,6 +170,12 @@ class Mutator:
     def _environment(self, given: Invocation) -> Invocation:
         name = self.random.choice(self.vocabulary.variables or ("NO_COLOR",))
         return put(given, ("env", name), self.random.choice((b"1", b"", b".", self._text(name), self._text(name))))
+
+
+def data_place(invocation: Invocation) -> Place:
+    """Stdin, or failing that the last file that an argument names."""
+    named = [arg for arg in invocation.args if arg in invocation.fixture_files]
+    return ("files", named[-1]) if named and not invocation.stdin else ("stdin", "")
 
 
 def get(invocation: Invocation, place: Place) -> bytes:

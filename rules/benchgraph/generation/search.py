@@ -14,6 +14,7 @@ from benchgraph.gates.dummies import crash, is_error, passing_dummy
 from benchgraph.generation import shrinking
 from benchgraph.generation.mutation import Mutator
 from benchgraph.generation.subject import Rules
+from benchgraph.generation.surface import Surface
 from benchgraph.languages.model import COSTLY, Tracer
 from benchgraph.sandbox.session import Pool, Session
 
@@ -40,9 +41,9 @@ class _Parent:
 
 
 class Search:
-    def __init__(self, name: str, tracer: Tracer, pool: Pool, rules: Rules, mutator: Mutator, timeout: float) -> None:
-        self.name, self.tracer, self.pool = name, tracer, pool
-        self.rules, self.mutator, self.timeout = rules, mutator, timeout
+    def __init__(self, surface: Surface, tracer: Tracer, pool: Pool, rules: Rules, mutator: Mutator) -> None:
+        self.name, self.surface, self.tracer, self.pool = surface.program, surface, tracer, pool
+        self.rules, self.mutator, self.timeout = rules, mutator, 1 if tracer.warm else 0.25
         self.random: Random = mutator.random
         self.kept: list[Candidate] = []
         self.spare: list[Candidate] = []
@@ -50,6 +51,8 @@ class Search:
         self.counts = Counter[str]()
         self.refused = Counter[str]()
         self.working: list[Invocation] = []
+        self.novelty: dict[str, int] = {}
+        """How many features each input was the first to reach."""
         self._seen: dict[Status, set[int]] = {status: set() for status in _RANKS}
         self._tried: set[str] = set()
         self._answers: set[bytes] = set()
@@ -109,7 +112,7 @@ class Search:
             invocations, self.tracer.run(session, [i.command((), self.timeout) for i in invocations]), strict=True
         ):
             features = self.tracer.features(done.collected)
-            status: Status = "error" if is_error(done) else "ok"
+            status: Status = "error" if is_error(done) and not self.surface.is_finding(done) else "ok"
             if (
                 done.timed_out
                 or done.truncated
@@ -190,6 +193,7 @@ class Search:
     def _adopt(self, invocation: Invocation, status: Status, novelty: int) -> None:
         handicap = 3 * (status != "ok") + 3 * (not novelty) + invocation.size.bit_length()
         self._parents.append(_Parent(invocation, handicap - min(novelty, 6)))
+        self.novelty[invocation.id] = novelty
         if status == "ok":
             self.working.append(invocation)
         if status in ("ok", "dummy"):

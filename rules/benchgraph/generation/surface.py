@@ -18,12 +18,13 @@ from benchgraph.generation.flags import Flag
 from benchgraph.generation.subject import Rules
 from benchgraph.languages.model import Program
 from benchgraph.sandbox import session
-from benchgraph.sandbox.model import Isolation
+from benchgraph.sandbox.model import Completed, Isolation
 from benchgraph.specs.profile import Rule
 
 log = logging.getLogger(__name__)
 
-_PROBES = (("--help",), ("-h",), ("help",), (), ("--version",), ("--no-such-option",))
+_MISTAKE = ("--no-such-option",)
+_PROBES = (("--help",), ("-h",), ("help",), (), ("--version",), _MISTAKE)
 _MAX_SAMPLES = 300
 
 
@@ -32,6 +33,7 @@ class Probe:
     args: tuple[str, ...]
     exit_code: int
     text: str
+    on_stderr: bool
 
 
 @dataclass(frozen=True)
@@ -45,6 +47,7 @@ class Surface:
     subcommands: tuple[str, ...]
     environment: tuple[str, ...]
     examples: int
+    complains_on_stderr: bool
 
     @staticmethod
     def open(path: Path) -> "Surface":
@@ -58,6 +61,10 @@ class Surface:
     def transcript(self) -> str:
         """The probes, as a cleanroom solver gets them."""
         return "".join(f"$ {shlex.join((self.program, *probe.args))}\n{probe.text}\n" for probe in self.probes)
+
+    def is_finding(self, run: Completed) -> bool:
+        """A checker reports on stdout and exits with a failing code. That is its work, and no error."""
+        return self.complains_on_stderr and bool(run.exit_code and run.stdout and not run.stderr)
 
     def documentation(self, source: Path) -> str:
         return "\n".join(docs.text(source / name) for name in self.docs)
@@ -97,6 +104,7 @@ def discover(
         tuple(commands),
         tuple(dict.fromkeys(variables))[:40],
         len(found),
+        any(probe.args == _MISTAKE and probe.exit_code and probe.on_stderr for probe in probes),
     )
     out.write_bytes(msgspec.yaml.encode(surface))
     store.write_candidates(seeds, [*found, *_samples(source, texts)])
@@ -108,7 +116,9 @@ def _probe(program: Program, isolation: Isolation, rules: Rules, wanted: Sequenc
     given = [each for each in given if not rules.refusal(program.launch.name, each)]
     runs = session.run_fresh(program.box(isolation), [each.command(program.argv(), 5) for each in given * 2])
     runs = (run._replace(stdout=b"", stderr=b"") if crash(run) else run for run in runs)  # A trace shows the source.
-    answers = [(run.exit_code, (run.stdout + run.stderr)[:100_000].decode(errors="replace")) for run in runs]
+    answers = [
+        (run.exit_code, (run.stdout + run.stderr)[:100_000].decode(errors="replace"), bool(run.stderr)) for run in runs
+    ]
     pairs = zip(given, answers, answers[len(given) :], strict=False)
     return [Probe(each.args, *first) for each, first, second in pairs if first == second and first[1].strip()]
 
