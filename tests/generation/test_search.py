@@ -52,6 +52,12 @@ def test_examples_are_tried_as_the_script_that_a_flag_names(workspace):
     assert "408\n" in [case["expected_stdout"]["exact"] for case in workspace.cases("calc")]
 
 
+def test_a_variable_that_an_example_names_is_set(workspace):
+    code = "import os, sys\nprint('it is', os.environ.get(sys.argv[-1]))\n"
+    programs.benchmark(workspace, "show", {"show.py": code, "README.md": "`show PAGER`"}).run("gates:show")
+    assert "it is some value\n" in [case["expected_stdout"]["exact"] for case in workspace.cases("show")]
+
+
 def test_a_shell_suite_is_recorded_with_its_files_and_left_out_of_the_package(workspace):
     code = '#include <stdio.h>\nint main(int c, char **v) { FILE *f = c == 2 ? fopen(v[1], "r") : 0; if (f) printf("first %c\\n", fgetc(f)); }'
     script = (

@@ -297,7 +297,9 @@ def structure(text: bytes, c: Context) -> bytes:
             return node
         name = c.random.choice((b"a", b"b", c.random.choice(c.vocabulary.words or (b"c",)))).decode()
         grown = [*node, fresh] if isinstance(node, list) else {**node, name: fresh} if isinstance(node, dict) else fresh
-        return c.random.choice((fresh, fresh, grown, grown, [node], [node, node], {name: node}))
+        items = [json.loads(each) for each in c.random.choices(VALUES[:11], k=c.random.choice((10, 18, 35)))]
+        large = {f"{name}{at}": item for at, item in enumerate(items)} if isinstance(node, dict) else items
+        return c.random.choice((fresh, fresh, grown, grown, large, [node], [node, node], {name: node}))
 
     with suppress(ValueError, RecursionError):
         return json.dumps(changed(json.loads(text)), ensure_ascii=False, separators=(",", ":")).encode() + b"\n"

@@ -1,6 +1,7 @@
 """One iteration of generation. The first takes the docs and the upstream inputs; each later one searches on."""
 
 import logging
+import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from itertools import islice
@@ -135,6 +136,7 @@ def _inherit(search: Search, earlier: Earlier) -> None:
 def _first(search: Search, seeds: list[Candidate], runs: int) -> None:
     samples = [seed for seed in seeds if seed.source == "sample"]
     search.offer(seed for seed in seeds if seed.source != "sample")
+    search.offer(_with_variables(search))
     starters = [_generated(Invocation(stdin=text)) for text in search.mutator.starters]
     small = [each for each in samples if each.invocation.size < _SMALL_BYTES]
     # Whole files say more about where a program takes its data than scraps of the docs do.
@@ -149,6 +151,18 @@ def _first(search: Search, seeds: list[Candidate], runs: int) -> None:
     for _ in range(1 if search.batched else 8):
         if len(search.working) + sum(map(_is_short, search.spare)) < _FIRST_SUITE:
             search.mutate(min(runs, 300))
+
+
+def _with_variables(search: Search) -> list[Candidate]:
+    """An argument may name a variable that its example takes for granted. Setting it counts if the answer changes."""
+    pairs = [
+        (given, put(given, ("env", name), b"some value"))
+        for given in search.working
+        for name in list(dict.fromkeys(re.findall(r"\b[A-Z][A-Z_]{2,}\b", " ".join(given.args))))[:3]
+    ]
+    pairs = [pair for pair in pairs if not search.rules.refusal(search.name, pair[1])][:200]
+    runs = search.run([given for pair in pairs for given in pair])
+    return [Candidate(given, "generated", "variable") for _, given in pairs if next(runs).answer != next(runs).answer]
 
 
 def _some(search: Search, candidates: list[Candidate], count: int) -> list[Candidate]:
