@@ -118,6 +118,17 @@ def test_a_mutant_that_does_not_compile_is_none_although_the_old_program_is_ther
     assert [m["change"] for m in mutants if m["line"] == code.count("\n") - 1] == ["0 becomes 1"]
 
 
+@pytest.mark.acceptance
+def test_a_maven_packaging_from_an_extension_builds_offline(workspace):
+    plugin = "<groupId>org.apache.felix</groupId><artifactId>maven-bundle-plugin</artifactId><version>3.0.1</version>"
+    build = f"<packaging>bundle</packaging><build><plugins><plugin>{plugin}<extensions>true</extensions></plugin></plugins></build>"
+    files = {**BUILDS["maven"], "pom.xml": POM.replace("</project>", build + "</project>")}
+    programs.benchmark(workspace, "adder", files).run("gold:adder")
+    assert (
+        subprocess.check_output([workspace.root / "artifacts/adder/gold/executable", "2", "3"]) == b"the total is 5\n"
+    )
+
+
 def test_gnulib_is_not_first_party(workspace):
     files = {"lib/x.c": "int unused(int a) {\n return a;\n}\n", "m4/gnulib-comp.m4": "gl_source_base='lib'\n"}
     programs.adder(workspace, files).run("gates:adder")

@@ -1,4 +1,4 @@
-"""Java libraries and plugins, for Maven and Gradle. A submission's build scripts are read, and not run."""
+"""Java libraries and plugins, for Maven and Gradle. Build scripts are code, so they are read and never run."""
 
 import re
 import tomllib
@@ -14,8 +14,8 @@ _ONLY_CENTRAL = b"""<settings><mirrors><mirror>
 <id>none</id><mirrorOf>*,!central</mirrorOf><url>file:///nowhere</url><blocked>true</blocked>
 </mirror></mirrors></settings>"""
 FETCH = "org.apache.maven.plugins:maven-dependency-plugin:3.8.1"
-_REHEARSAL = " && { mvn -B -q -s settings.xml -Dmaven.repo.local=/deps/repository compile; true; }"
-"""A packaging of its own may bind plugins that no goal fetches ahead. Compiling, with no source there, does."""
+_BOUND_PLUGINS = " && mvn -B -q -s settings.xml -Dmaven.repo.local=/deps/repository resources:help compiler:help"
+"""A packaging from an extension binds versions of these that no goal fetches in full. Asking for their help does."""
 _TEST_RUNNERS = f""" || exit; cd /deps/repository
 get() {{ mvn -B -q -s /deps/project/settings.xml -Dmaven.repo.local=$PWD {FETCH}:get -Dartifact=$1; }}
 for version in $(ls org/apache/maven/plugins/maven-surefire-plugin); do
@@ -42,7 +42,7 @@ def prefetch(project: Path, toolchain: str, isolation: Isolation, trusted: bool)
         ):
             raise refusal("a repository named central")
         goal = f"{FETCH}:go-offline {FETCH}:resolve {FETCH}:resolve-plugins"
-        goal += _REHEARSAL * trusted
+        goal += _BOUND_PLUGINS * any(re.search(rb"<extensions>\s*true", pom) for pom in files.values())
         goal += _TEST_RUNNERS * bool(trees.select(project, ["**/src/test/"]))
         own_repositories = trusted and any(b"epository>" in pom for pom in files.values())
         folder = _repository(files, goal, isolation, own_repositories)
