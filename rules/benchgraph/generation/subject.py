@@ -6,9 +6,9 @@ from collections.abc import Callable, Mapping
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from benchgraph import trees
+from benchgraph import languages, trees
 from benchgraph.cases.case import Invocation
-from benchgraph.languages import NOT_FIRST_PARTY
+from benchgraph.languages import borrowed
 from benchgraph.sandbox.model import Isolation
 from benchgraph.specs.profile import is_inside
 
@@ -37,10 +37,7 @@ class Subject:
 
     @property
     def exclusions(self) -> tuple[str, ...]:
-        """gnulib's copy names its own folder."""
-        lists = (self.source / name for name in trees.select(self.source, ["gnulib-comp.m4"]))
-        folders = (found for path in lists for found in re.findall(rb"gl_source_base='([\w/-]+)'", path.read_bytes()))
-        return (*NOT_FIRST_PARTY, *dict.fromkeys(f"/{folder.decode()}/" for folder in folders), *self.exclude)
+        return (*languages.NOT_FIRST_PARTY, *borrowed.globs(self.source), *self.exclude)
 
     def counts(self) -> Callable[[str], bool]:
         """Whether a file is first-party: in the source, so not made by the build, and not excluded."""
