@@ -3,6 +3,7 @@
 Usage: targets.py [generated] [checkpoints] [mined]. Each command runs once, after those above it in its table.
 """
 
+import json
 import shutil
 import subprocess
 import sys
@@ -24,7 +25,7 @@ def generated(root: Path, scale: int) -> Commands:
     """A C program with 200 documented examples, among 10 other benchmarks that are not built."""
     folder = root / "dataset/tiny-c"
     for number in range(10 * scale):
-        shutil.copytree(folder, root / f"dataset/other{number}")
+        shutil.copytree(folder, root / f"dataset/other{number}", ignore=shutil.ignore_patterns("benchmark.yml"))
     with (folder / "workspace/src/README.md").open("a") as readme:
         readme.writelines(f"    $ echo {n} {n * 31} | tally range\n" for n in range(200 * scale))
     with (folder / "pbgen_task.yaml").open("a") as profile:
@@ -79,14 +80,26 @@ def mined(root: Path, scale: int) -> Commands:
         subprocess.run([*git, "commit", "-qm", "Change the parts"], check=True)
     spec = "origin: {path: ../../library}\nfunctions: {}\nout_of_sync: {strict_filtering: false}\n"
     trees.write(root, "dataset/parts/mining.yml", spec)
+    rows = (
+        {
+            **dict.fromkeys(("method_name", "full_method_name"), f"f{n}"),
+            "method_path": "parts.py",
+            "method_code": f"def f{n}(x):\n    return x + {n}",
+            "method_code_mask": f"def f{n}(x): [MASK]",
+            "test_code_list": [{"test_code": f"assert f{n}(1) == {n + 1}", "code_start": "", "test_path": "test.py"}],
+            "instruction": f"Add {n}.",
+        }
+        for n in range(10 * scale)
+    )
+    trees.write(root, "published.jsonl", "\n".join(map(json.dumps, rows)))
     return (
         "doit build:parts",
         "doit verify:parts",
         "doit evaluate:parts",
         "benchgraph sample --size 5",
         "benchgraph export parts --format tasks",
-        "benchgraph export parts --format domaineval --out exported",
-        "benchgraph import exported --name imported",
+        "benchgraph export parts --format domaineval",
+        "benchgraph import published.jsonl",
     )
 
 

@@ -53,9 +53,16 @@ def test_examples_are_tried_as_the_script_that_a_flag_names(workspace):
 
 
 def test_a_variable_that_an_example_names_is_set(workspace):
-    code = "import os, sys\nprint('it is', os.environ.get(sys.argv[-1]))\n"
+    code = "import os, sys\nprint(os.environ.get(sys.argv[-1], '').upper())\n"
     programs.benchmark(workspace, "show", {"show.py": code, "README.md": "`show PAGER`"}).run("gates:show")
-    assert "it is some value\n" in [case["expected_stdout"]["exact"] for case in workspace.cases("show")]
+    assert "SOME VALUE\n" in [case["expected_stdout"]["exact"] for case in workspace.cases("show")]
+
+
+def test_a_literal_of_a_test_loses_the_indentation_of_its_code(workspace):
+    code = "import sys\ntext = sys.stdin.read()\nprint('found', len(text)) if '\\nkey\\n' in text else print('no')\n"
+    files = {"find.py": code, "tests/test_find.py": 'def test():\n    run("""\n    key\n    more words\n    """)\n'}
+    programs.benchmark(workspace, "find", files).run("gates:find")
+    assert "\nkey\nmore words\n" in [case["stdin"] for case in workspace.cases("find")]
 
 
 def test_a_shell_suite_is_recorded_with_its_files_and_left_out_of_the_package(workspace):

@@ -95,6 +95,7 @@ ODD_BUILDS = {
         "configure": "#!/bin/sh\n[ $# = 0 ] && echo EXTRA=-O1 > settings\n",
         "Makefile": "include settings\n" + RULE,
     },
+    "configure.sh": {"configure.sh": "#!/bin/sh\ncp Makefile.in Makefile\n", "Makefile.in": RULE, "unused.c": "#error"},
     "BSD make": {"Makefile": ".if 1\nEXTRA=-O1\n.endif\n" + RULE},
     "a manual without its tool": {"Makefile": "all: manual adder\nmanual:\n\tno-such-makeinfo\n" + RULE},
     "data below the prefix": {

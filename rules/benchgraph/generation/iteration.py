@@ -157,7 +157,7 @@ def _with_variables(search: Search) -> list[Candidate]:
     """An argument may name a variable that its example takes for granted. Setting it counts if the answer changes."""
     pairs = [
         (given, put(given, ("env", name), b"some value"))
-        for given in search.working
+        for given in (each.invocation for each in search.kept if each.behavior_category in ("ok", "dummy"))
         for name in list(dict.fromkeys(re.findall(r"\b[A-Z][A-Z_]{2,}\b", " ".join(given.args))))[:3]
     ]
     pairs = [pair for pair in pairs if not search.rules.refusal(search.name, pair[1])][:200]

@@ -3,6 +3,7 @@
 import logging
 import re
 import shlex
+import textwrap
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from pathlib import Path
@@ -96,9 +97,8 @@ def _samples(source: Path, gold: Path, tests: Sequence[str]) -> Iterator[Candida
         if is_build_file(name) or elsewhere[trees.file_digest(source / name)] or content.startswith(b"#!"):
             continue
         if name.endswith(suffixes):
-            found |= {
-                text: name for text in vocabulary.literals(content, name) if len(text) >= 8 and len(text.split()) > 1
-            }
+            texts = (text for text in vocabulary.literals(content, name) if len(text) >= 8 and len(text.split()) > 1)
+            found |= {textwrap.dedent(text.decode("latin-1")).encode("latin-1"): name for text in texts}
         else:
             found[content if len(content) <= _MAX_SAMPLE_BYTES else content[:4096].rpartition(b"\n")[0]] = name
     for text in list(found)[:: 1 + len(found) // _MAX_SAMPLES]:

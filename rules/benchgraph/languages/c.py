@@ -36,6 +36,7 @@ DEBRIS = (
 RUNS = 8_000
 
 _INSTALLED = "/program/installed"
+_CONFIGURE = ("configure", "configure.sh")
 _COMPILED = ("*.o", "*.lo", "*.a", "*.la", "*.so", "*.so.*", "*.gch", "*.gcno", "*.gcda")
 _TWIN_DATE = str(trees.EPOCH + 777 * 86400 + 12345)
 _FLAGS: dict[Flavor, str] = {
@@ -60,7 +61,7 @@ def detect(source: Path) -> str | None:
         return None
     marks = {"configure": "autotools", "configure.ac": "autotools", "configure.in": "autotools"}
     marks |= {"CMakeLists.txt": "cmake", "Makefile": "make", "makefile": "make", "GNUmakefile": "make"}
-    marks |= {"meson.build": "meson"}
+    marks |= {"meson.build": "meson", "configure.sh": "autotools"}
     return next((system for name, system in marks.items() if (source / name).is_file()), "single-file")
 
 
@@ -143,11 +144,11 @@ def _scripts(site: Site) -> dict[str, str]:
     options = f"--prefix={_INSTALLED} --disable-shared --disable-dependency-tracking --disable-nls"
     autotools = f"{{ [ -f configure ] || autoreconf -fi; }} && sh ./configure {options} && "
     autotools += _installing(make, "make -k install-data")
-    is_own = "configure" in site.sources and not re.search(
-        rb"(?i)generated .{0,30}autoconf", (site.tree / "configure").read_bytes()
-    )
+    for name in [name for name in _CONFIGURE if name in site.sources][:1]:
+        if not re.search(rb"(?i)generated .{0,30}autoconf", (site.tree / name).read_bytes()):
+            autotools = f"chmod +x {name} && ./{name} && {_make(site)} -k"
     return {
-        "autotools": f"chmod +x configure && ./configure && {_make(site)} -k" if is_own else autotools,
+        "autotools": autotools,
         "cmake": "cmake -S . -B .build -DCMAKE_BUILD_TYPE=Release -DBUILD_SHARED_LIBS=OFF && cmake --build .build",
         "meson": "meson setup --buildtype=release --default-library=static .build && meson compile -C .build",
         "make": _plain_make(site),
