@@ -31,11 +31,12 @@ def generated(root: Path, scale: int) -> Commands:
     with (folder / "pbgen_task.yaml").open("a") as profile:
         profile.write("mutants: 3\n")
     trees.write(root, "experiments/controls.yml", "benchmarks: [tiny-c]\nagents: [noop]\n")
-    stages = ("source", "gold", "surface", "tests", "gates", "package", "summary", "build", "verify", "audit", "check")
+    stages = ("source", "gold", "surface", "tests", "gates", "package", "summary", "build")
     return (
-        *(f"doit {stage}:tiny-c" for stage in (*stages, "mutants", "sync")),
+        *(f"doit {stage}:tiny-c" for stage in stages),
         "benchgraph build:tiny-c",
         "benchgraph why build:tiny-c",
+        *(f"doit {stage}:tiny-c" for stage in ("verify", "audit", "check", "mutants", "sync")),
         "benchgraph grade tiny-c dataset/tiny-c/reference",
         "grade() tiny-c dataset/tiny-c/reference",
         "doit experiment:controls",

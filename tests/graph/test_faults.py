@@ -1,5 +1,7 @@
 """Random edits, deletions, kills and concurrent runs must end equal to a clean build."""
 
+import json
+import subprocess
 import time
 from random import Random
 
@@ -7,7 +9,7 @@ import pytest
 
 import programs
 from benchgraph import trees
-from workspaces import Workspace
+from workspaces import BENCHGRAPH, Workspace
 
 STATES = [
     {},
@@ -57,3 +59,17 @@ def test_faults_end_equal_to_a_clean_build(adder, clean, seed):
 
 def is_lasting(name):
     return not name.startswith(("logs/", ".state/aside", ".state/locks"))
+
+
+def test_a_user_without_privileges_builds_and_grades_what_locks_its_own_folders(workspace, built, tmp_path):
+    programs.adder(workspace)
+    locking = programs.script_submission(workspace, programs.RIGHT, build="mkdir -p a/b; touch a/b/c; chmod 0 a/b a")
+    (scratch := tmp_path / "scratch").mkdir()
+    user = ["bwrap", "--unshare-user", "--uid", "1234", "--cap-drop", "ALL", "--dev-bind", "/", "/"]
+    command = [*user, "--setenv", "TMPDIR", scratch, BENCHGRAPH]
+    subprocess.run([*command, "build:adder"], cwd=workspace.root, check=True)
+    assert programs.outputs(workspace) == programs.outputs(built("adder"))
+    assert json.loads(subprocess.check_output([*command, "grade", "adder", locking, "--json"], cwd=workspace.root))[
+        "resolved"
+    ]
+    assert not list(scratch.iterdir())

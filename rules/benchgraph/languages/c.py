@@ -8,16 +8,16 @@ from collections import defaultdict
 from collections.abc import Callable, Mapping
 from pathlib import Path
 
-from benchgraph import machine, trees
+from benchgraph import trees
 from benchgraph.errors import BuildFailed, InfrastructureError
-from benchgraph.languages import TEST_CODE, gcov_arcs
+from benchgraph.languages import TEST_CODE, c_systems, gcov_arcs
 from benchgraph.languages.gold import script_for
 from benchgraph.languages.model import DATA, ROOT, TREE, FileCoverage, Flavor, Launch, Program, Tracer, plain_tracer
 from benchgraph.languages.site import SHIMS, Site, build_failure, is_native
 from benchgraph.sandbox import session
 from benchgraph.sandbox.model import BUILD_LIMITS, Box, Isolation, Mount
 
-SUFFIXES = (".c", ".cc", ".cpp", ".cxx", ".h", ".hh", ".hpp")
+SUFFIXES = (*c_systems.UNITS, ".h", ".hh", ".hpp")
 DEBRIS = (
     *(f"*{suffix}" for suffix in (*SUFFIXES, ".o", ".lo", ".a", ".la", ".lai", ".d", ".Po", ".Plo", ".gcno", ".gcda")),
     *(
@@ -35,8 +35,6 @@ DEBRIS = (
 )
 RUNS = 8_000
 
-_INSTALLED = "/program/installed"
-_CONFIGURE = ("configure", "configure.sh")
 _COMPILED = ("*.o", "*.lo", "*.a", "*.la", "*.so", "*.so.*", "*.gch", "*.gcno", "*.gcda")
 _TWIN_DATE = str(trees.EPOCH + 777 * 86400 + 12345)
 _FLAGS: dict[Flavor, str] = {
@@ -49,20 +47,9 @@ _SANITIZERS = {
     "ASAN_OPTIONS": "detect_leaks=0:exitcode=97:symbolize=0:verify_asan_link_order=0:allocator_may_return_null=1",
     "UBSAN_OPTIONS": f"symbolize=0:log_path={DATA}/sanitizer",
 }
-_TOOLS = {
-    "autotools": (("autoreconf", "autoconf"), ("automake", "automake"), ("libtoolize", "libtool")),
-    "cmake": (("cmake", "cmake"), ("make", "make")),
-    "meson": (("meson", "meson"),),
-}
 
 
-def detect(source: Path) -> str | None:
-    if not trees.select(source, [f"*{suffix}" for suffix in SUFFIXES[:4]]):
-        return None
-    marks = {"configure": "autotools", "configure.ac": "autotools", "configure.in": "autotools"}
-    marks |= {"CMakeLists.txt": "cmake", "Makefile": "make", "makefile": "make", "GNUmakefile": "make"}
-    marks |= {"meson.build": "meson", "configure.sh": "autotools"}
-    return next((system for name, system in marks.items() if (source / name).is_file()), "single-file")
+detect = c_systems.detect
 
 
 def toolchains(source: Path) -> tuple[str, ...]:
@@ -72,7 +59,7 @@ def toolchains(source: Path) -> tuple[str, ...]:
 def build(site: Site, flavor: Flavor) -> Launch:
     env = {"BENCHGRAPH_CFLAGS": _FLAGS[flavor], "ASAN_OPTIONS": "detect_leaks=0"}
     env |= {"SOURCE_DATE_EPOCH": _TWIN_DATE} if flavor == "twin" else {}
-    script, site.build_env = script_for(site, _scripts(site)), env
+    script, site.build_env = script_for(site, c_systems.scripts(site)), env
     if site.built is None:
         _prepare(site)
         _run(site, script)
@@ -81,7 +68,7 @@ def build(site: Site, flavor: Flavor) -> Launch:
             for name in {*site.executables(), *trees.select(site.tree, _COMPILED)} - site.sources:
                 (site.tree / name).unlink()
         # Configuring again would cost more than compiling, so the whole command is the last resort.
-        shortcut = _remake(site)
+        shortcut = c_systems.remake(site)
         try:
             _run(site, shortcut or script)
         except BuildFailed:
@@ -111,11 +98,7 @@ def _run(site: Site, script: str) -> None:
 
 
 def _prepare(site: Site) -> None:
-    if site.recipe.isolation.policy != "docker-no-network":
-        for tool, package in _TOOLS.get(site.recipe.build_system or "", ()):
-            machine.require(tool, package)
-        if site.recipe.build_system in ("autotools", "make"):
-            machine.require(_make(site), _make(site))
+    c_systems.require_tools(site)
     path = site.sh(f"echo ${{PATH#{SHIMS}:}}").stdout.decode().strip()
     for name, real in {"cc": "gcc", "gcc": "gcc", "c++": "g++", "g++": "g++"}.items():
         wrapper = f'#!/bin/sh\nPATH={shlex.quote(path)} exec {real} "$@" $BENCHGRAPH_CFLAGS\n'
@@ -124,65 +107,6 @@ def _prepare(site: Site) -> None:
         if (site.tree / name).exists() and is_native(site.tree / name) and not trees.matcher(TEST_CODE)(name):
             (site.tree / name).unlink()  # Left from a build on the user's machine.
             site.sources -= {name}
-
-
-def _scripts(site: Site) -> dict[str, str]:
-    make, is_test = f"make -k -j{machine.jobs()}", trees.matcher(TEST_CODE)
-    units = sorted(name for name in site.sources if name.endswith(SUFFIXES[:4]) and not is_test(name))
-    compiler = "cc" if all(name.endswith(".c") for name in units) else "c++"
-    mains = (
-        []
-        if site.recipe.build_system != "single-file"
-        else [n for n in units if re.search(rb"\bmain\s*\(", (site.tree / n).read_bytes())]
-    )
-    shared = shlex.join(f"./{name}" for name in units if name not in mains)
-    names = [(site.recipe.primary_binary if len(mains) == 1 else None) or Path(main).stem for main in mains]
-    singles = (
-        f"{compiler} -O2 -I. -Iinclude -o {shlex.quote(Path(name).stem)} {shlex.quote('./' + main)} {shared} -lm"
-        for name, main in zip(names, mains, strict=True)
-    )
-    options = f"--prefix={_INSTALLED} --disable-shared --disable-dependency-tracking --disable-nls"
-    autotools = f"{{ [ -f configure ] || autoreconf -fi; }} && sh ./configure {options} && "
-    autotools += _installing(make, "make -k install-data")
-    for name in [name for name in _CONFIGURE if name in site.sources][:1]:
-        if not re.search(rb"(?i)generated .{0,30}autoconf", (site.tree / name).read_bytes()):
-            autotools = f"chmod +x {name} && ./{name} && {_make(site)} -k"
-    return {
-        "autotools": autotools,
-        "cmake": "cmake -S . -B .build -DCMAKE_BUILD_TYPE=Release -DBUILD_SHARED_LIBS=OFF && cmake --build .build",
-        "meson": "meson setup --buildtype=release --default-library=static .build && meson compile -C .build",
-        "make": _plain_make(site),
-        "single-file": " && ".join(singles) or "echo 'no file defines main()' >&2; false",
-    }
-
-
-def _makefile(site: Site) -> bytes:
-    names = [name for name in ("GNUmakefile", "makefile", "Makefile") if name in site.sources]
-    return (site.tree / names[0]).read_bytes() if names else b""
-
-
-def _make(site: Site) -> str:
-    """BSD's make has directives of its own."""
-    return "bmake" if re.search(rb"(?m)^\.\s*(if\w*|for|include)\s", _makefile(site)) else "make"
-
-
-def _plain_make(site: Site) -> str:
-    """A program may look for its data below its prefix. Without a sandbox, `install` could write anywhere."""
-    prefix = re.search(rb"(?m)^(prefix|PREFIX)\s*[?:]?=", _makefile(site))
-    if not prefix or site.recipe.isolation.policy == "trusted-local":
-        return f"{_make(site)} -k"
-    make = f"{_make(site)} -k {prefix[1].decode()}={_INSTALLED}"
-    return _installing(make, f"{make} install")
-
-
-def _installing(make: str, install: str) -> str:
-    return f"{{ {make}; code=$?; {install} >/dev/null 2>&1; exit $code; }}"
-
-
-def _remake(site: Site) -> str | None:
-    for name in trees.select(site.tree, ["CMakeCache.txt", "build.ninja"])[:1]:
-        return f"{'ninja -C' if name.endswith('ninja') else 'cmake --build'} {shlex.quote(str(Path(name).parent))}"
-    return f"make -k -j{machine.jobs()}" if (site.tree / "config.status").exists() else None
 
 
 def tracer(program: Program, isolation: Isolation, counts: Callable[[str], bool]) -> Tracer:
