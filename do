@@ -26,9 +26,12 @@ FOR_BUILDS = {
     "libonig-dev": "/usr/include/oniguruma.h",
     "libfaketime": "/usr/lib*/*/faketime",
     "cmake": "cmake",
-    "golang-go": "go",
 }
-FOR_JAVA_AND_RUST = {"default-jdk-headless": "javac", "maven": "mvn", "cargo": "cargo"}
+FOR_LANGUAGES = {
+    "go": {"golang-go": "go"},
+    "java": {"default-jdk-headless": "javac", "maven": "mvn"},
+    "rust": {"cargo": "cargo"},
+}
 FOR_TESTS = {
     "docker.io": "dockerd",
     "containerd": "containerd",
@@ -87,12 +90,19 @@ def make_venv() -> None:
     stamp.write_text(wanted)
 
 
-def needs_java_or_rust(arguments: list[str]) -> bool:
+def languages(arguments: list[str]) -> list[str]:
+    """Those of the benchmarks that the arguments build."""
+    if arguments[:1] == ["test"]:
+        return list(FOR_LANGUAGES)
     names = [word.split(":")[1].partition("@")[0] for word in arguments if ":" in word]
-    if not names and set(arguments) - {"build", "check", "verify", "audit", "test"}:
-        return False
-    specs = (path for name in names or ["*"] for path in ROOT.glob(f"dataset/{name}/*.y*ml"))
-    return "test" in arguments or any(re.search(rb"language: (java|rust)", path.read_bytes()) for path in specs)
+    names += arguments[1:2] if arguments[:1] in (["grade"], ["export"]) else []
+    if not names and set(arguments) - {"build", "check", "verify", "audit"}:
+        return []
+    specs = (
+        path for name in names or ["*"] for path in ROOT.glob("dataset/*/*.y*ml") if name in ("*", path.parent.name)
+    )
+    text = "".join(path.read_text(errors="replace") for path in specs)
+    return [language for language in FOR_LANGUAGES if f"language: {language}" in text]
 
 
 def main(arguments: list[str]) -> None:
@@ -102,8 +112,9 @@ def main(arguments: list[str]) -> None:
     with Path(__file__).open() as lock:
         fcntl.flock(lock, fcntl.LOCK_EX)
         install(FOR_BUILDS | (FOR_TESTS if testing else {}))
-        if needs_java_or_rust(arguments[:1] if testing else arguments):
-            install(FOR_JAVA_AND_RUST)
+        wanted = languages(arguments)
+        install({package: sign for language in wanted for package, sign in FOR_LANGUAGES[language].items()})
+        if "rust" in wanted:
             install(llvm_tools())
         make_venv()
     os.chdir(ROOT)

@@ -9,7 +9,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import programs
-from benchgraph.cases.case import Case, Expected, Invocation
+from benchgraph.cases.case import FINDING, Case, Expected, Invocation
 from benchgraph.gates import balance, lint
 
 MOODY = r"""
@@ -105,6 +105,33 @@ def test_a_checkers_findings_are_no_errors(workspace, stream):
     assert (codes.count(1) > 0.3 * len(codes)) == (stream == "stderr")
 
 
+def test_a_program_with_many_successes_has_errors_and_no_findings():
+    def case(number, code):
+        said = Expected(b"%d %s" % (number, b"x" * number))
+        return Case(Invocation((f"{number} {code}",)), code, said, Expected(b""), behavior_category=FINDING * code)
+
+    for successes, failing in ((99, 300), (100, 42)):
+        cases = [*(case(n, 0) for n in range(successes)), *(case(n, 1) for n in range(300))]
+        assert sum(each.expected_exit_code for each in balance.balance(cases, {}, cleanroom=False)[0]) == failing
+
+
+def test_messages_on_stdout_count_only_where_documented_and_prose_names_no_subcommand(workspace):
+    code = r"""
+    #include <stdio.h>
+    #include <string.h>
+    int main(int c, char **v) {
+        if (c < 2 || !strcmp(v[c - 1], "--help")) return puts("usage: tell WORD\ntell to anyone\ntell secret") < 0;
+        if (!strcmp(v[1], "secret")) return puts("never tell anyone") > 0;
+        if (!strcmp(v[1], "public")) return puts("all may know") > 0;
+        printf("told %s\n", v[1]);
+    }"""
+    files = {"tell.c": code, "README.md": "`tell public` says all may know. `tell secret`"}
+    programs.benchmark(workspace, "tell", files).run("gates:tell")
+    known = {tuple(case["args"]): case["wording_documented"] for case in workspace.cases("tell")}
+    assert (known["public",], known["secret",]) == (True, False)
+    assert "subcommands:\n- secret\nenv" in (workspace.root / "artifacts/tell/behavior_surface.yaml").read_text()
+
+
 def test_an_empty_suite_fails_the_build_and_leaves_no_suite(adder):
     programs.adder(adder, {"adder.c": "int main() { return 0; }"})
     assert "the suite is empty" in adder.run("build:adder", expect=1).output
@@ -119,6 +146,8 @@ def test_a_review_decision_is_an_input_and_survives_regeneration(adder):
     adder.run("-a", "gates:adder")
     assert rejected not in {case["test_id"] for case in adder.cases("adder")}
     assert rejected in (adder.root / "artifacts/adder/qc/qc_queue.csv").read_text()
+    adder.edit("dataset/adder/review.yml", rejected, "f" * 16)
+    assert "the id of no case" in adder.run("gates:adder").output
 
 
 @given(st.lists(st.tuples(st.integers(0, 150), st.booleans()), min_size=60, max_size=300))

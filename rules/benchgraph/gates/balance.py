@@ -2,8 +2,9 @@
 
 from collections import Counter
 from collections.abc import Callable, Hashable, Mapping, Sequence
+from dataclasses import replace
 
-from benchgraph.cases.case import Case
+from benchgraph.cases.case import FINDING, Case
 from benchgraph.gates.fairness import template
 from benchgraph.gates.rejection import Rejection
 
@@ -11,10 +12,14 @@ MAX_CASES = 6000
 MAX_CONSTANT = 0.02
 MAX_ERRORS = 0.30
 MAX_TEMPLATE = 0.05 / 3
+FEW_SUCCESSES = 100
+"""A checker is silent when all is well, so it has fewer successful cases than this."""
 
 
 def balance(cases: Sequence[Case], worth: Mapping[str, int], *, cleanroom: bool) -> tuple[list[Case], list[Rejection]]:
     """Drops the cases of least worth. Each drop shrinks the suite and so the quotas, hence the loop."""
+    if sum(not (case.is_error or case.expected_exit_code) for case in cases) >= FEW_SUCCESSES:
+        cases = [replace(c, behavior_category="error") if c.behavior_category == FINDING else c for c in cases]
     ranked = sorted(cases, key=lambda case: (-worth.get(case.id, 0), case.invocation.size, case.id))
     templates = {
         case.id: (case.expected_exit_code, template(case)) for case in cases if case.is_error or case.expected_exit_code

@@ -21,6 +21,7 @@ class Labeller:
         self._probes = {probe.args for probe in surface.probes}
         self._documented, self._probed = (set(_NAME.findall(text)) for text in (documentation, surface.help.encode()))
         self._public = b" ".join((documentation + surface.help.encode()).split())
+        self._unpublished = [each for each in vocabulary.phrases if b" ".join(each.split()) not in self._public]
         names = (*self._flags, *vocabulary.variables)
         self._in_source = {word.lstrip(b"$@") for word in vocabulary.keywords if len(word) > 2} | {
             n.encode() for n in names
@@ -53,7 +54,12 @@ class Labeller:
         return {word for word in used if word in self._in_source or re.match(rb"_[a-z]\w\w", word)} - self._documented
 
     def _wording(self, case: Case) -> bool:
-        said = case.expected_stderr.exact or b""
+        """A failing run may print its message on stdout too, among data."""
+        said, printed, given = case.expected_stderr.exact or b"", case.expected_stdout.exact or b"", case.invocation
+        if case.expected_exit_code and printed:
+            own = b" ".join((" ".join(given.args).encode(), given.stdin, *given.fixture_files.values()))
+            if any(phrase in printed and phrase not in own for phrase in self._unpublished):
+                return False
         fixed = (b" ".join(part.split()) for part in re.split(rb"\0|\n", template(case)))
         return not said or (
             all(part in self._public for part in fixed if len(part) >= _MIN_WORDING) and len(said) >= _MIN_WORDING

@@ -61,6 +61,9 @@ def assemble(
     out_of_suite = {
         case.id: ("review", "rejected in review.yml") for case in cases if decisions.get(case.id) == "reject"
     }
+    known = {*vetted, *(each.test_id for _, each in rejected)}
+    if stray := [key for key, decision in decisions.items() if decision == "reject" and key not in known]:
+        log.warning("review.yml rejects %s, which is the id of no case. Check the spelling.", ", ".join(stray[:10]))
     if not cleanroom:
         shown = set(trees.files(subject.source)) - {*records.read(harvested, list[str]), *Surface.open(surface).docs}
         given_away = leaks.answered(

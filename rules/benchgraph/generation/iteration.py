@@ -12,6 +12,7 @@ from typing import cast
 from benchgraph import languages, records, trees
 from benchgraph.cases import store
 from benchgraph.cases.case import Candidate, Invocation
+from benchgraph.gates import balance
 from benchgraph.generation import proposals, shapes, vocabulary
 from benchgraph.generation.coverage import CoverageReport
 from benchgraph.generation.mutation import Mutator, data_place, get, put
@@ -199,7 +200,10 @@ def _filling(search: Search, least: int) -> list[Candidate]:
     wanted = max(least, statuses.count("error") * 5 // 2) - statuses.count("ok")
     shuffled = _some(search, search.spare, len(search.spare))
     best = sorted(shuffled, key=lambda each: (not _is_short(each), each.source == "search"))
-    return [replace(each, behavior_category="ok") for each in best[: max(0, wanted)]]
+    chosen = [replace(each, behavior_category="ok") for each in best[: max(0, wanted)]]
+    if len(search.working) + len(chosen) < balance.FEW_SUCCESSES:
+        chosen += (replace(each, behavior_category="error") for each in _some(search, search.findings, least // 2))
+    return chosen
 
 
 def _is_short(candidate: Candidate) -> bool:

@@ -31,6 +31,7 @@ class Run(NamedTuple):
     features: frozenset[int]
     answer: bytes
     """A hash of all that it printed and wrote."""
+    is_finding: bool
 
 
 @dataclass
@@ -48,6 +49,8 @@ class Search:
         self.kept: list[Candidate] = []
         self.spare: list[Candidate] = []
         """Inputs that work and give an answer of their own, but reach nothing new."""
+        self.findings: list[Candidate] = []
+        """The same, among a checker's reports."""
         self.counts = Counter[str]()
         self.refused = Counter[str]()
         self.working: list[Invocation] = []
@@ -112,7 +115,7 @@ class Search:
             invocations, self.tracer.run(session, [i.command((), self.timeout) for i in invocations]), strict=True
         ):
             features = self.tracer.features(done.collected)
-            status: Status = "error" if is_error(done) and not self.surface.is_finding(done) else "ok"
+            status: Status = "error" if is_error(done) else "ok"
             if (
                 done.timed_out
                 or done.truncated
@@ -123,7 +126,7 @@ class Search:
             elif crash(done) or passing_dummy(given, done):
                 status = "crash" if crash(done) else "dummy"
             said = repr((done.exit_code, done.stdout, done.stderr, sorted(done.files.items()))).encode()
-            runs.append(Run(status, features, hashlib.sha256(said).digest()[:8]))
+            runs.append(Run(status, features, hashlib.sha256(said).digest()[:8], self.surface.is_finding(done)))
         return runs
 
     def _allowed(self, candidate: Candidate) -> Candidate | None:
@@ -146,8 +149,9 @@ class Search:
             if new or not candidate.optional or (run.status == "costly" and self.counts["costly"] <= 3):
                 finds.append((replace(candidate, features=tuple(sorted(new))), run))
                 self._mark(run.status, new)
-            elif run.status == "ok" and run.answer not in self._answers and candidate.invocation.size < 8000:
-                self.spare.append(candidate)
+            elif run.answer not in self._answers and candidate.invocation.size < 8000:
+                self.spare += [candidate] * (run.status == "ok")
+                self.findings += [candidate] * (run.status == "error" and run.is_finding)
             self._answers.add(run.answer)
             outcomes.append((run, bool(new) and run.status != "crash"))
         for (candidate, run), small in zip(finds, self._shrunk(finds), strict=True):

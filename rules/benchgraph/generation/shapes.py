@@ -35,7 +35,8 @@ def ranked(search: Search, texts: Sequence[bytes]) -> list[Shape]:
     for at, each in enumerate(inputs):
         runs = [next(results) for _ in each]
         reached = frozenset().union(*(run.features for run in runs if run.status in ("ok", "dummy")))
-        scores[at] = len(reached) * (len({run.answer for run in runs}) > 1)
+        plainness = 0.8 if "-" in shapes[at].invocation.args else 1  # A dash may mean more than stdin.
+        scores[at] = plainness * len(reached) * (len({run.answer for run in runs}) > 1)
     return [shapes[at] for at in sorted(scores, key=lambda at: -scores[at]) if scores[at]]
 
 

@@ -25,6 +25,7 @@ log = logging.getLogger(__name__)
 
 _MISTAKE = ("--no-such-option",)
 _PROBES = (("--help",), ("-h",), ("help",), (), ("--version",), _MISTAKE)
+_NONSENSE = "nosuchcommand"
 _MAX_SAMPLES = 300
 
 
@@ -63,7 +64,7 @@ class Surface:
         return "".join(f"$ {shlex.join((self.program, *probe.args))}\n{probe.text}\n" for probe in self.probes)
 
     def is_finding(self, run: Completed) -> bool:
-        """A checker reports on stdout and exits with a failing code. That is its work, and no error."""
+        """Whether it could be a checker's report: on stdout, with a failing exit code."""
         return self.complains_on_stderr and bool(run.exit_code and run.stdout and not run.stderr)
 
     def documentation(self, source: Path) -> str:
@@ -85,7 +86,8 @@ def discover(
     names = sorted({*docs.select(source, doc_globs), *trees.select(source, [rule.files for rule in doc_examples])})
     texts = {path: docs.text(source / path) for path in names}
     probes = _probe(program, isolation, rules, _PROBES)
-    commands = flags.subcommands("\n".join(probe.text for probe in probes))
+    listed_commands = flags.subcommands("\n".join(probe.text for probe in probes))
+    commands = _known(program, isolation, rules, listed_commands) if listed_commands else []
     probes += _probe(program, isolation, rules, [(command, "--help") for command in commands])
     help_texts = {"help": "\n".join(dict.fromkeys(probe.text for probe in probes))}
     found = [Candidate(Invocation(probe.args), "documented", "help") for probe in probes]
@@ -121,6 +123,18 @@ def _probe(program: Program, isolation: Isolation, rules: Rules, wanted: Sequenc
     ]
     pairs = zip(given, answers, answers[len(given) :], strict=False)
     return [Probe(each.args, *first) for each, first, second in pairs if first == second and first[1].strip()]
+
+
+def _known(program: Program, isolation: Isolation, rules: Rules, words: Sequence[str]) -> list[str]:
+    """The words that the program treats otherwise than one that means nothing. The others were prose."""
+    wanted = [(word, *more) for word in (_NONSENSE, *words) for more in ((), ("--help",))]
+    said = {probe.args: (probe.exit_code, probe.text) for probe in _probe(program, isolation, rules, wanted)}
+
+    def is_known(word: str, *more: str) -> bool:
+        code, text = said.get((_NONSENSE, *more), (0, ""))
+        return said.get((word, *more), (0, "")) != (code, text.replace(_NONSENSE, word))
+
+    return [word for word in words if is_known(word) or is_known(word, "--help")]
 
 
 def _samples(source: Path, texts: dict[str, str]) -> Iterator[Candidate]:

@@ -38,6 +38,8 @@ class Vocabulary:
     variables: tuple[str, ...]
     keywords: tuple[bytes, ...]
     """The words that the source spells out as whole literals."""
+    phrases: tuple[bytes, ...] = ()
+    """The fixed parts of its literals that have several words."""
 
 
 def literals(code: bytes, name: str) -> Iterator[bytes]:
@@ -55,7 +57,9 @@ def gather(subject: Subject, surface: Surface) -> Vocabulary:
     code = {
         name: (subject.source / name).read_bytes()[: docs.MAX_BYTES] for name in sorted(names, key=counts, reverse=True)
     }
-    texts = _unique(text for name, content in code.items() for text in literals(content, name) if len(text) <= 60)
+    every = _unique(text for name, content in code.items() for text in literals(content, name))
+    texts = [text for text in every if len(text) <= 60]
+    parts = (part.strip() for text in every for part in re.split(rb"\n|%[-#\d.*l]*\w|\{[^{}]*\}", text))
     documentation = surface.documentation(subject.source)
     spans = _unique(span.encode() for span in docs.spans(documentation) if len(span) <= 60)
     calls = _unique(call.encode() for call in _CALL.findall(documentation))
@@ -89,6 +93,7 @@ def gather(subject: Subject, surface: Surface) -> Vocabulary:
         surface.subcommands,
         tuple(dict.fromkeys((*(name.decode() for name in read), *surface.environment))),
         tuple(keywords),
+        _unique(part for part in parts if re.search(rb"[A-Za-z]{3} +[A-Za-z]{2}", part)),
     )
 
 

@@ -77,7 +77,12 @@ def _markdown(summary: RunSummary) -> str:
         "Best dummy passes": summary.dummy_pass_rate,
         "Error cases": summary.error_share,
     }
-    rows: list[tuple[str, object]] = [("Kind", summary.kind), ("Tasks", summary.tasks), ("Tests", summary.total_tests)]
+    rows: list[tuple[str, object]] = [
+        ("Kind", summary.kind),
+        ("Tasks", summary.tasks),
+        ("Scored tests", summary.total_tests),
+    ]
+    rows += [("Generated cases, scored or not", summary.generated_tests)] * bool(summary.generated_tests)
     rows += [(name, tables.percent(rate)) for name, rate in rates.items() if rate is not None]
     splits = {"By provenance": summary.by_provenance, "By fairness": summary.by_fairness}
     splits |= {"Rejected by gates": summary.rejected_by_gate, "Dropped by rules": summary.dropped_by_rule}
