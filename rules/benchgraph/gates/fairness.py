@@ -29,11 +29,12 @@ class Labeller:
 
     def label(self, cases: Sequence[Case], passed: Callable[[Sequence[Case]], set[str]]) -> Iterator[Case]:
         """`passed` runs gold. A word of the source is mere data to a case that gold also passes with it respelled."""
-        trials = {case.id: _respelled(case, words) for case in cases if (words := self._special(case) - self._probed)}
+        special = {case.id: self._special(case) for case in cases}
+        trials = {case.id: _respelled(case, words) for case in cases if (words := special[case.id] - self._probed)}
         alike = passed(list(trials.values()))
         hidden = {key for key, trial in trials.items() if trial.id not in alike}
         for case in cases:
-            probed = self._is_probe(case) or self._special(case) & self._probed
+            probed = self._is_probe(case) or special[case.id] & self._probed
             yield replace(
                 case,
                 fairness="source-only" if case.id in hidden else "probe-only" if probed else "documented",

@@ -4,6 +4,7 @@ import re
 import shlex
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, replace
+from functools import cached_property
 from pathlib import Path
 
 from benchgraph import languages, trees
@@ -35,7 +36,7 @@ class Subject:
     isolation: Isolation
     exclude: tuple[str, ...]
 
-    @property
+    @cached_property
     def exclusions(self) -> tuple[str, ...]:
         return (*languages.NOT_FIRST_PARTY, *borrowed.globs(self.source), *self.exclude)
 

@@ -75,10 +75,11 @@ def gather(subject: Subject, surface: Surface) -> Vocabulary:
         rb"""(?i)(?:getenv|lookupenv|environ\.get|environ|env::var(?:_os)?)\s*[(\[]\s*["'](\w+)""", joined
     )
     spelled = {text.rpartition(b"=")[2].decode(errors="replace") for text in texts if len(text) > 1}
+    public = f"{surface.help}\n{documentation}"
 
     def with_choices(flag: Flag) -> Flag:
         """A word that describes a flag and is a literal of the source may be one of its values."""
-        words = described(flag, f"{surface.help}\n{documentation}") if flag.values else ()
+        words = described(flag, public) if flag.values else ()
         return replace(flag, choices=tuple(dict.fromkeys((*flag.choices, *(w for w in words if w in spelled))))[:60])
 
     return Vocabulary(

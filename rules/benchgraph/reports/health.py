@@ -37,12 +37,14 @@ def survey(workspace: Path) -> list[Health]:
 
 
 def _health(folder: Path) -> Health:
+    hashes = Hashes(folder.parents[1], folder / HASHES)
+
     def report(name: str, kind: type[T]) -> T | None:
         return records.read(path, kind) if (path := folder / "reports" / f"{name}.json").exists() else None
 
     def current(stage: str, name: str, kind: type[T]) -> T | None:
         """These steps run only on request, so a build may have moved on from what they saw."""
-        receipt, hashes = receipts.read(folder / STATE / "receipts" / stage), Hashes(folder.parents[1], folder / HASHES)
+        receipt = receipts.read(folder / STATE / "receipts" / stage)
         return (
             None if receipt and any(hashes.of(n) != seen for n, seen in receipt.inputs.items()) else report(name, kind)
         )
